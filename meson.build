@@ -108,6 +108,8 @@ gpupath = executable(
   install: true,
 )
 
+subdir('src/mpi')
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -68,3 +68,4 @@ executable('measure', '../examples/measure.c', include_directories: includes, li
 static_library('cuda-declarations', 'unit/cuda_declarations.c', include_directories: includes)
 
 subdir('stand_ins')
+subdir('fuzz')

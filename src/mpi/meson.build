@@ -1,0 +1,1 @@
+# gpupath-mpi, built where an MPI is installed.
