@@ -1,0 +1,22 @@
+"""The commands that are shown and not run, each with its reason. Their options are still checked."""
+
+import re
+
+EXCUSES = {
+    r"\b(cuda|hip):\d": "needs a GPU",
+    r"\bgpupath prove\b": "needs GPUs and RDMA adapters",
+    r"--transport rdma\b": "needs an RDMA adapter",
+    r"\bgpupath loop (?!--veth)": "needs root and two cabled ports",
+    r"/dev/nvme": "needs a drive",
+    r"\bgpupath path \S+ /mnt/": "needs a drive under that folder",
+    r"\b(srun|sbatch)\b": "needs Slurm",
+    r"^scripts/(run|test|lint)\b": "CI runs it",
+    r"^scripts/build\b": "scripts/run runs it",
+    r"^\.ci/run\b": "it is CI",
+    r"^bench/run\b": "it times things, and needs a quiet machine",
+    r">docs/faulty\.svg": "test_pictures runs it, and compares the picture",
+}
+
+
+def excuse_for(text):
+    return next((pattern for pattern in EXCUSES if re.search(pattern, text)), None)
