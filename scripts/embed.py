@@ -59,10 +59,10 @@ def main(output: Path, inputs: list[Path]) -> None:
     examples = [example(path) for path in inputs if path.parent.name == "examples"]
     sheets = [sheet(path) for path in inputs if path.parent.name == "parts"]
     output.write_text(
-        '#include "catalog/catalog.h"\n#include "fabric/parts_file.h"\n'
+        '#include "catalog/catalog.h"\n'
         + array("spec", "catalog_spec", specs)
         + array("example", "catalog_example", examples)
-        + array("parts_sheet", "parts_sheet", sheets),
+        + array("sheet", "catalog_sheet", sheets),
         encoding="utf-8",
     )
 

@@ -3,8 +3,6 @@
 #include "analysis/link.h"
 #include "base/text.h"
 
-#include <string.h>
-
 #define MACHINE "machine"
 
 struct taking {

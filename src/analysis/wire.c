@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 
-double rated_port_gbps(const struct node *nic)
+/* The rate that the NIC's part number or product name promises, or NAN. */
+static double rated_port_gbps(const struct node *nic)
 {
     const struct spec *part =
         catalog_by_part(nic->part_number ? nic->part_number : nic->description);

@@ -15,9 +15,6 @@ struct wire {
 
 struct wire wire_of(const struct node *nic);
 
-/* The rate that the NIC's part number or product name promises, or NAN. */
-double rated_port_gbps(const struct node *nic);
-
 /* 1, 0 or UNKNOWN. */
 int nic_does_rdma(const struct node *nic);
 

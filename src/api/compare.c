@@ -1,7 +1,7 @@
 /* Proposals against a requirement, and one state of a machine against another. */
 #include "api/handles.h"
 #include "read/inputs.h"
-#include "read/need.h"
+#include "read/yaml/need.h"
 #include "report/decisions.h"
 
 #include <gpupath/decide.h>

@@ -1,6 +1,6 @@
 /* Auditing a fabric. */
 #include "api/handles.h"
-#include "read/fabrics.h"
+#include "read/fabric/fabrics.h"
 #include "read/inputs.h"
 #include "report/fabrics.h"
 

@@ -1,5 +1,6 @@
 /* Reading many machines at once. */
 #include "api/handles.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "host/manifest.h"
 #include "host/placement.h"
@@ -33,7 +34,6 @@ struct call {
     gp_fleet *handle;
     const gp_input *input;
     const struct machine *machine;
-    unsigned threads;
 };
 
 static bool make(void *context, gp_error *error)
@@ -100,7 +100,7 @@ static bool add(void *context, gp_error *error)
     FOR_EACH (name, names)
         if (holds_nodes && *name != '.')
             add_member(call->handle,
-                       (gp_input){GP_INPUT_PATH, .name = fs_join(scratch, path, name)});
+                       (gp_input){GP_INPUT_PATH, .name = path_join(scratch, path, name)});
     if (!holds_nodes)
         add_member(call->handle, (gp_input){input->kind, path, input->data, input->size});
     arena_clear(scratch);

@@ -2,8 +2,8 @@
 #include "report/parts.h"
 #include "api/handles.h"
 #include "base/text.h"
-#include "read/description_values.h"
 #include "read/inputs.h"
+#include "read/yaml/parts_file.h"
 
 #include <gpupath/parts.h>
 
@@ -37,7 +37,7 @@ static bool make_catalog(void *context, gp_error *error)
         if (!read_lines(call->arena, &call->files[i], &files[i], error))
             return false;
     gp_catalog *handle = call->handle = NEW(call->arena, gp_catalog);
-    *handle = (gp_catalog){call->arena, catalog_open(call->arena, files, call->count, error)};
+    *handle = (gp_catalog){call->arena, catalog_read(call->arena, files, call->count, error)};
     return handle->catalog != NULL;
 }
 
@@ -170,7 +170,7 @@ bool gp_fit_state(gp_fit *fit, gp_fit_term term, const char *value, gp_error *er
 static bool run_fit(void *context, gp_error *error)
 {
     gp_fit *fit = context;
-    struct chain chain = chain_check_request(fit->arena, fit->catalog, &fit->request);
+    struct chain chain = chain_check(fit->arena, fit->catalog, &fit->request);
     FOR_EACH (finding, chain.findings)
         if (text_equal(finding.rule, "wrong-kind"))
             return fail_usage(error, "%s The order is adapter, cable, switch, with - for no cable.",

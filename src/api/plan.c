@@ -1,8 +1,9 @@
 /* Networks designed for a cluster. */
 #include "api/handles.h"
 #include "base/text.h"
-#include "read/cluster.h"
 #include "read/inputs.h"
+#include "read/yaml/cluster.h"
+#include "read/yaml/parts_file.h"
 #include "report/designs.h"
 
 #include <gpupath/plan.h>
@@ -31,7 +32,7 @@ static bool make_designs(void *context, gp_error *error)
     for (size_t i = 0; i < call->catalog_count; i++)
         if (!read_lines(arena, &call->catalogs[i], &files[i], error))
             return false;
-    const struct catalog *catalog = catalog_open(arena, files, call->catalog_count, error);
+    const struct catalog *catalog = catalog_read(arena, files, call->catalog_count, error);
     if (!catalog || !read_lines(arena, call->cluster, &lines, error) ||
         !cluster_read(arena, &lines, catalog, &handle->request, error))
         return false;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "host/clock.h"
-#include "read/vitals.h"
+#include "read/sysfs/vitals.h"
 
 #include <poll.h>
 

@@ -4,7 +4,6 @@
 #include "rules/rule.h"
 #include "transfer/control/launch.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 void prover_announce(struct prover *prover, const char *title)

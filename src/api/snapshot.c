@@ -1,5 +1,5 @@
 /* Taking a snapshot and saving it. */
-#include "read/snapshot.h"
+#include "read/sysfs/snapshot.h"
 #include "api/handles.h"
 #include "host/manifest.h"
 #include "host/save.h"

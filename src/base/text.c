@@ -140,6 +140,14 @@ const char *text_clean(struct arena *arena, const char *text)
     return text ? text_clean_n(arena, text, strlen(text)) : NULL;
 }
 
+const char *lowered(struct arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+    for (char *at = copy; *at; at++)
+        *at = lower_case(*at);
+    return copy;
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;

@@ -55,6 +55,9 @@ void text_make_printable(char *text);
 const char *text_clean_n(struct arena *arena, const char *text, size_t length);
 const char *text_clean(struct arena *arena, const char *text);
 
+/* A copy in lower case. */
+const char *lowered(struct arena *arena, const char *text);
+
 /* The columns that a printable string takes, counting one for each character. */
 size_t text_width(const char *text);
 

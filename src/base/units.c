@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
+#define FDR_LANE_GBPS (14.0625 * 64 / 66)
+
 /* From Gen6, "encoding" is a flit's 236 packet bytes in 256. */
 static const struct {
     double gigatransfers, encoding;
@@ -55,13 +59,49 @@ const char *mode_text(struct arena *arena, struct link_mode mode)
                         known(mode.width) ? arena_printf(arena, "%d", mode.width) : "?");
 }
 
+bool parse_mode(const char *text, struct link_mode *mode)
+{
+    scan_literal(&text, "PCIe");
+    text = text_skip_blanks(text);
+    scan_literal(&text, "gen");
+    text = text_skip_blanks(text);
+    if (scan_int(&text, &mode->gen) && !known(valid_gen(mode->gen)))
+        return false;
+    scan_literal(&text, ".0");
+    text += strspn(text, " -");
+    if (scan_literal(&text, "x") &&
+        !(scan_int(&text, &mode->width) && known(valid_width(mode->width))))
+        return false;
+    return !*text && (known(mode->gen) || known(mode->width));
+}
+
+/* The signalling rates are rdma-core's; the data rates follow from each one's encoding. */
+const struct lane_speed lane_speeds[] = {{"SDR", 2.5, 2},
+                                         {"DDR", 5, 4},
+                                         {"QDR", 10, 8},
+                                         {"FDR10", 10, 10},
+                                         {"FDR", 14.0625, FDR_LANE_GBPS},
+                                         {"EDR", 25.78125, 25},
+                                         {"HDR", 53.125, 50},
+                                         {"NDR", 106.25, 100},
+                                         {"XDR", 212.5, 200}};
+const size_t lane_speed_count = COUNT_OF(lane_speeds);
+
+const struct lane_speed *scan_lane_speed(const char **at)
+{
+    for (size_t i = 0; i < lane_speed_count; i++)
+        if (scan_literal(at, lane_speeds[i].name))
+            return &lane_speeds[i];
+    return NULL;
+}
+
 int port_data_mbps(double shown_gbps, int layer)
 {
     if (!(shown_gbps > 0 && shown_gbps < 1e6))
         return UNKNOWN;
     double share = 1;
     if (layer == LAYER_INFINIBAND && shown_gbps == 56)
-        share = 14.0625 / 14 * 64 / 66;
+        share = FDR_LANE_GBPS / 14;
     else if (layer == LAYER_INFINIBAND && shown_gbps <= 40 && shown_gbps != 25)
         share = 8.0 / 10;
     return (int)(shown_gbps * share * 1000 + 0.5);

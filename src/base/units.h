@@ -36,10 +36,25 @@ double pcie_efficiency(int gen, int payload);
 /* "Gen5 x16", with "?" for what is unknown. */
 const char *mode_text(struct arena *arena, struct link_mode mode);
 
+/* "gen5x16", "PCIe 5.0 x16", or either half alone. The mode must start as UNKNOWN_MODE. */
+bool parse_mode(const char *text, struct link_mode *mode);
+
 /* Anything above is a mistake in the input. */
 #define FASTEST_PORT_GBPS 12800
 
 enum link_layer { LAYER_INFINIBAND, LAYER_ETHERNET };
+
+/* One lane of an InfiniBand link. */
+struct lane_speed {
+    const char *name;
+    double signalled_gbps, data_gbps;
+};
+
+extern const struct lane_speed lane_speeds[];
+extern const size_t lane_speed_count;
+
+/* A name such as "HDR", in any case; or NULL. */
+const struct lane_speed *scan_lane_speed(const char **at);
 
 /* The data rate in Mb/s of a port that shows this rate, which up to FDR includes the encoding. */
 int port_data_mbps(double shown_gbps, int layer);

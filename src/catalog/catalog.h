@@ -34,10 +34,17 @@ struct example {
     const char *name, *summary, *text;
 };
 
+/* A file under data/parts/. */
+struct sheet {
+    const char *file, *text;
+};
+
 extern const struct spec catalog_specs[];
 extern const size_t catalog_spec_count;
 extern const struct example catalog_examples[];
 extern const size_t catalog_example_count;
+extern const struct sheet catalog_sheets[];
+extern const size_t catalog_sheet_count;
 
 /* Each returns NULL for what the catalog lacks. */
 const struct spec *catalog_by_id(int vendor, int device);

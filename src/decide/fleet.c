@@ -1,8 +1,8 @@
 #include "decide/fleet.h"
+#include "base/path.h"
 
 #include "analysis/fingerprint.h"
 #include "base/text.h"
-#include "host/fs.h"
 #include "rules/rule.h"
 
 #include <string.h>
@@ -39,7 +39,7 @@ static struct value *value_of(struct fleet *fleet, struct arena *scratch, const 
                               const char *name, const char *text)
 {
     struct arena *arena = fleet->arena;
-    const char *key = fs_join(scratch, place, name);
+    const char *key = path_join(scratch, place, name);
     struct slot *slot = map_get(&fleet->slots, key);
     if (!slot) {
         slot = NEW(arena, struct slot);
@@ -131,7 +131,7 @@ static const char *stem_of(struct arena *arena, const char *file)
 {
     static const char *const endings[] = {".gz",  ".xz",  ".bz2", ".zst",  ".lz4", ".tgz",
                                           ".tar", ".xml", ".txt", ".yaml", ".yml"};
-    char *stem = arena_strdup(arena, fs_base_name(file));
+    char *stem = arena_strdup(arena, path_base_name(file));
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         size_t length = strlen(stem), ending = strlen(endings[i]);
         if (length > ending && text_equal_nocase(stem + length - ending, endings[i]))

@@ -55,7 +55,4 @@ void fleet_settle(struct fleet *fleet);
 
 gp_outcome fleet_outcome(const struct fleet *fleet);
 
-/* host_ranges.c: "gpu[001-128,130],login1". The names must be sorted by string_list_sort. */
-const char *host_ranges(struct arena *arena, string_list names);
-
 #endif

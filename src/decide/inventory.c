@@ -6,7 +6,6 @@
 
 struct survey {
     struct arena *arena;
-    const struct machine *machine;
     const char **places; /* by index */
     root_list roots, model;
 };
@@ -117,7 +116,7 @@ static struct item item_of(struct survey *survey, const struct node *node, bool 
 item_list inventory_of(struct arena *arena, const struct machine *machine, root_list model,
                        bool with_identity)
 {
-    struct survey survey = {arena, machine, NEW_ARRAY(arena, const char *, machine->nodes.count),
+    struct survey survey = {arena, NEW_ARRAY(arena, const char *, machine->nodes.count),
                             roots_of(arena, machine), model};
     bool *is_listed = NEW_ARRAY(arena, bool, machine->nodes.count);
     struct item host = {NULL, "", .title = "the machine"};

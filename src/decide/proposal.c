@@ -1,7 +1,6 @@
 #include "decide/proposal.h"
 
 #include "analysis/fitness.h"
-#include "base/text.h"
 #include "rules/rule.h"
 
 struct hearing {

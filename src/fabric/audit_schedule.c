@@ -1,4 +1,5 @@
 /* The cables that are there, against those that should be. */
+#include "base/text.h"
 #include "base/units.h"
 #include "fabric/audit.h"
 

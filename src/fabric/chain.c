@@ -1,5 +1,5 @@
 /* Checking a slot, an adapter, a cable and a switch together: the parts, the steps, the verdict. */
-#include "fabric/chain.h"
+#include "fabric/chain_steps.h"
 
 #include "base/text.h"
 
@@ -94,8 +94,8 @@ static void conclude(struct fitting *fitting)
         *chain = (struct chain){chain->verdict, NAN, NAN, .findings = chain->findings};
 }
 
-struct chain chain_check_request(struct arena *arena, const struct catalog *catalog,
-                                 const struct chain_request *request)
+struct chain chain_check(struct arena *arena, const struct catalog *catalog,
+                         const struct chain_request *request)
 {
     struct fitting fitting = {arena, catalog, request, .chain = {.gbps = NAN, .wire_gbps = NAN}};
     fitting.adapter =
@@ -110,11 +110,4 @@ struct chain chain_check_request(struct arena *arena, const struct catalog *cata
     add_remarks(&fitting);
     conclude(&fitting);
     return fitting.chain;
-}
-
-struct chain chain_check(struct arena *arena, const struct catalog *catalog, struct link_mode slot,
-                         const char *adapter, const char *cable, const char *network_switch)
-{
-    return chain_check_request(
-        arena, catalog, &(struct chain_request){slot, adapter, cable, network_switch, .layers = 0});
 }

@@ -1,31 +1,33 @@
-/* What the steps of a chain's check share. */
+/* Whether a slot, an adapter, a cable and a switch fit together, and at what rate. */
 #ifndef FABRIC_CHAIN_H
 #define FABRIC_CHAIN_H
 
-#include "fabric/parts.h"
+#include "catalog/parts.h"
 
-struct fitting {
-    struct arena *arena;
-    const struct catalog *catalog;
-    const struct chain_request *request;
-    const struct component *adapter, *cable, *network_switch; /* NULL if unstated or unknown */
-    bool lacks_rate; /* a part or a figure that the rate depends on is unknown */
-    struct chain chain;
+struct misfit {
+    const char *rule, *message;
+    gp_verdict verdict; /* pass for a note */
 };
 
-void fitting_add(struct fitting *fitting, gp_verdict verdict, const char *rule, const char *format,
-                 ...) PRINTF_LIKE(4, 5);
+struct chain {
+    gp_verdict verdict;
+    double gbps;      /* of one port, through the slot too; NAN when unknown or refused */
+    double wire_gbps; /* the rate that its link comes up at; likewise */
+    VEC(struct misfit) findings;
+    const struct signal *signal; /* of that link, or NULL */
+    const char *bottleneck;      /* NULL when there is no rate */
+    bool is_upper_bound;         /* something unstated or unconfirmed could lower the rate */
+};
 
-/* Reports that the catalog gives no such figure. */
-void fitting_lacks(struct fitting *fitting, const struct component *part, const char *key);
+struct chain_request {
+    struct link_mode slot;                        /* may be UNKNOWN_MODE */
+    const char *adapter, *cable, *network_switch; /* the last two may be NULL */
+    const char *server;                           /* or NULL */
+    unsigned layers;                              /* as a component's; 0 for any */
+    double metres;                                /* to be spanned; 0 when unstated */
+};
 
-/* The mode that the link comes up in, and the part that holds it there. */
-void fit_link(struct fitting *fitting);
-
-/* What the slot leaves of that. */
-void fit_slot(struct fitting *fitting);
-
-/* The cable's plugs and reach; or, with none stated, the cables that would do. After fit_link. */
-void fit_cable(struct fitting *fitting);
+struct chain chain_check(struct arena *arena, const struct catalog *catalog,
+                         const struct chain_request *request);
 
 #endif

@@ -1,5 +1,5 @@
 /* Whether a cable goes into both cages and spans the distance. */
-#include "fabric/chain.h"
+#include "fabric/chain_steps.h"
 
 struct plugging {
     const struct connector *at_adapter, *at_switch;

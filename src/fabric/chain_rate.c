@@ -1,6 +1,6 @@
 /* The rate that a chain reaches, and what caps it. */
 #include "analysis/link.h"
-#include "fabric/chain.h"
+#include "fabric/chain_steps.h"
 
 /* In the order that they narrow the choice of modes. */
 enum { ADAPTER, SWITCH, CABLE, MEMBERS };
@@ -50,10 +50,10 @@ static void check_network_cap(struct fitting *fitting, signal_set usable)
 {
     const struct component *adapter = fitting->adapter;
     const struct signal *best = signals_fastest(usable);
-    if (best->gbps < adapter->port_gbps)
+    if (signal_gbps(best) < adapter->port_gbps)
         fitting_add(fitting, GP_VERDICT_WARN, "network", "%s runs %g Gb/s on %s, and %g as %s.",
-                    adapter->name, best->gbps, layers_text(1U << best->layer), adapter->port_gbps,
-                    signals_fastest(adapter->signals)->name);
+                    adapter->name, signal_gbps(best), layers_text(1U << best->layer),
+                    adapter->port_gbps, signals_fastest(adapter->signals)->name);
 }
 
 void fit_link(struct fitting *fitting)
@@ -82,13 +82,13 @@ void fit_link(struct fitting *fitting)
         } else {
             const struct signal *before = signals_fastest(common),
                                 *after = signals_fastest(common &= own);
-            if (after->gbps < before->gbps)
+            if (signal_gbps(after) < signal_gbps(before))
                 report_cap(fitting, parts[i], before, after);
         }
     }
     fitting->chain.signal = signals_fastest(common);
     if (common)
-        fitting->chain.gbps = fitting->chain.wire_gbps = fitting->chain.signal->gbps;
+        fitting->chain.gbps = fitting->chain.wire_gbps = signal_gbps(fitting->chain.signal);
 }
 
 static int least_known(int slot, int card)

@@ -2,8 +2,8 @@
 #ifndef FABRIC_DESIGN_H
 #define FABRIC_DESIGN_H
 
+#include "fabric/chain.h"
 #include "fabric/design_layout.h"
-#include "fabric/parts.h"
 
 struct design_pod {
     const struct cluster_pod *asked;

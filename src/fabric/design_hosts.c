@@ -67,7 +67,7 @@ static struct chain check_parts(struct design *design, const struct catalog *cat
     struct chain_request request = {
         slot, pod->adapter.part, pod->cable.part, pod->leaf.part,
         .layers = design->verdict == GP_VERDICT_FAIL ? 0 : 1U << design->layer};
-    struct chain chain = chain_check_request(design->arena, catalog, &request);
+    struct chain chain = chain_check(design->arena, catalog, &request);
     FOR_EACH (finding, chain.findings)
         design_note(design, finding.verdict, finding.rule, finding.message);
     return chain;

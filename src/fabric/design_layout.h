@@ -2,7 +2,7 @@
 #ifndef FABRIC_DESIGN_LAYOUT_H
 #define FABRIC_DESIGN_LAYOUT_H
 
-#include "fabric/cluster.h"
+#include "model/cluster.h"
 
 struct leaf_set {
     int nodes, nics, radix;

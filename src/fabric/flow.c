@@ -1,8 +1,6 @@
 /* The most that can flow between two sets of adapters, by Dinic's algorithm. */
 #include "fabric/audit.h"
 
-#include <string.h>
-
 /* In Mb/s: more than all the cables that an input can hold. */
 #define BOUNDLESS ((int64_t)1 << 50)
 

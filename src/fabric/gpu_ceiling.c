@@ -2,7 +2,6 @@
  */
 #include "analysis/wire.h"
 #include "fabric/audit.h"
-#include "rules/rule.h"
 
 static void hold_to(struct gpu_ceiling *ceiling, double gbps, const char *bottleneck)
 {

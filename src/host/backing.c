@@ -1,4 +1,5 @@
 #include "host/backing.h"
+#include "base/path.h"
 
 #include "base/text.h"
 #include "host/interface.h"
@@ -34,7 +35,7 @@ static void add_disks(struct search *search, const char *folder, int layers)
     FOR_EACH (name, names)
         add_disks(search, fs_resolve(root, below, name), layers + 1);
     if (!names.count)
-        VEC_PUSH(root->arena, search->found, fs_base_name(folder));
+        VEC_PUSH(root->arena, search->found, path_base_name(folder));
 }
 
 static const char *folder_of_source(struct fs *root, const char *source)
@@ -42,7 +43,7 @@ static const char *folder_of_source(struct fs *root, const char *source)
     const char *blocks = fs_resolve(root, "", "sys/class/block");
     const char *mapped = text_after(source, "/dev/mapper/");
     if (!mapped)
-        return fs_resolve(root, blocks, fs_base_name(source));
+        return fs_resolve(root, blocks, path_base_name(source));
     string_list names = fs_list(root, blocks);
     FOR_EACH (name, names) {
         const char *folder = text_after(name, "dm-") ? fs_resolve(root, blocks, name) : NULL;
@@ -149,7 +150,7 @@ static void add_btrfs_disks(struct search *search, const char *source)
 {
     struct fs *root = search->root;
     const char *all = fs_resolve(root, "", "sys/fs/btrfs"),
-               *own = fs_base_name(folder_of_source(root, source));
+               *own = path_base_name(folder_of_source(root, source));
     string_list volumes = own ? fs_list(root, all) : (string_list){0};
     FOR_EACH (volume, volumes) {
         const char *folder = fs_resolve(root, fs_resolve(root, all, volume), "devices");

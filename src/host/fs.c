@@ -1,4 +1,5 @@
 #include "host/fs.h"
+#include "base/path.h"
 
 #include "base/text.h"
 #include "host/fs_memory.h"
@@ -24,24 +25,6 @@ struct fs *fs_view(const struct fs *fs, const char *base, const char *mount)
     return view;
 }
 
-const char *fs_join(struct arena *arena, const char *folder, const char *name)
-{
-    if (!*folder || !*name)
-        return *name ? name : folder;
-    size_t folder_length = strlen(folder), name_length = strlen(name);
-    char *path = arena_alloc(arena, folder_length + name_length + 2, 1);
-    char *slash = mempcpy(path, folder, folder_length);
-    *slash = '/';
-    memcpy(slash + 1, name, name_length + 1);
-    return path;
-}
-
-const char *fs_base_name(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return slash ? slash + 1 : path;
-}
-
 /* What is left of a path inside a folder, or NULL. */
 static const char *below(const char *path, const char *folder)
 {
@@ -56,7 +39,7 @@ static const char *below(const char *path, const char *folder)
 static const char *backend_path(const struct fs *fs, const char *path)
 {
     const char *inner = below(path, fs->mount);
-    return inner ? fs_join(fs->arena, fs->base, inner) : NULL;
+    return inner ? path_join(fs->arena, fs->base, inner) : NULL;
 }
 
 static const char *parent_of(struct arena *arena, const char *path)
@@ -69,7 +52,7 @@ static const char *walk(struct fs *fs, const char *folder, const char *relative,
 
 static const char *step(struct fs *fs, const char *folder, const char *name, int *hops)
 {
-    const char *path = fs_join(fs->arena, folder, name);
+    const char *path = path_join(fs->arena, folder, name);
     const char *canonical = map_get(&fs->resolved, path);
     if (canonical || strlen(path) > MAX_PATH_BYTES)
         return canonical;
@@ -126,7 +109,7 @@ struct bytes fs_read(struct fs *fs, const char *folder, const char *relative, si
     struct bytes content = {0};
     /* Most files are plain and right here, which saves asking what they are. */
     if (folder && !strchr(relative, '/') && *relative != '.')
-        content = read_canonical(fs, fs_join(fs->arena, folder, relative), most);
+        content = read_canonical(fs, path_join(fs->arena, folder, relative), most);
     return content.at ? content : read_canonical(fs, fs_resolve(fs, folder, relative), most);
 }
 

@@ -46,9 +46,6 @@ struct fs *fs_open_directory(struct arena *arena, const char *path, gp_error *er
 /* A view in which the folder `base` appears at `mount`, with nothing around it. */
 struct fs *fs_view(const struct fs *fs, const char *base, const char *mount);
 
-const char *fs_join(struct arena *arena, const char *folder, const char *name);
-const char *fs_base_name(const char *path);
-
 /* The canonical path of something below a canonical folder, or NULL. */
 const char *fs_resolve(struct fs *fs, const char *folder, const char *relative);
 

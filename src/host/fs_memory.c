@@ -1,4 +1,5 @@
 #include "host/fs_memory.h"
+#include "base/path.h"
 
 #include <string.h>
 
@@ -67,7 +68,7 @@ static struct fs_entry *entry_at(struct fs *fs, const char *path)
     map_put(fs->arena, &store->entries, path, entry);
     store->bytes += BYTES_PER_ENTRY + 2 * strlen(path);
     if (*path) {
-        const char *name = fs_base_name(path);
+        const char *name = path_base_name(path);
         size_t length = name == path ? 0 : (size_t)(name - path) - 1;
         bool is_neighbour = store->last_folder && length == store->last_length &&
                             !memcmp(store->last_folder->path, path, length);

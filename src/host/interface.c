@@ -1,4 +1,5 @@
 #include "host/interface.h"
+#include "base/path.h"
 
 #include "base/scan.h"
 #include "base/text.h"
@@ -34,8 +35,8 @@ static bool ask_ethtool(const char *name, void *question)
 static string_list lower_interfaces(struct fs *root, const char *name)
 {
     string_list lowers = {0},
-                files = fs_list(root,
-                                fs_resolve(root, "", fs_join(root->arena, "sys/class/net", name)));
+                files = fs_list(
+                    root, fs_resolve(root, "", path_join(root->arena, "sys/class/net", name)));
     FOR_EACH (file, files)
         if (text_after(file, "lower_"))
             VEC_PUSH(root->arena, lowers, text_after(file, "lower_"));
@@ -48,7 +49,8 @@ static const char *pci_function(struct fs *root, const char *name)
     if (!ask_ethtool(name, &driver))
         return NULL;
     const char *bus = text_clean_n(root->arena, driver.bus_info, sizeof driver.bus_info);
-    if (strchr(bus, ':') && fs_resolve(root, "", fs_join(root->arena, "sys/bus/pci/devices", bus)))
+    if (strchr(bus, ':') &&
+        fs_resolve(root, "", path_join(root->arena, "sys/bus/pci/devices", bus)))
         return bus;
     string_list lowers = lower_interfaces(root, name);
     return lowers.count == 1 ? pci_function(root, lowers.at[0]) : NULL;

@@ -1,4 +1,5 @@
 #include "host/namespace.h"
+#include "base/path.h"
 
 #include "base/json_values.h"
 #include "base/text.h"
@@ -34,7 +35,7 @@ int namespace_current(struct arena *arena, gp_error *error)
 
 int namespace_named(struct arena *arena, const char *name, gp_error *error)
 {
-    return open_namespace(arena, fs_join(arena, "/var/run/netns", name), error);
+    return open_namespace(arena, path_join(arena, "/var/run/netns", name), error);
 }
 
 const char *namespace_path(struct arena *arena, int namespace)

@@ -2,28 +2,44 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-const char *lowered(struct arena *arena, const char *text)
+static struct station *add_station(struct fabric *fabric, const char *name, size_t name_length,
+                                   bool is_switch)
 {
-    char *copy = arena_strdup(arena, text);
-    for (char *at = copy; *at; at++)
-        *at = lower_case(*at);
-    return copy;
+    struct station *station = NEW(fabric->arena, struct station);
+    *station = (struct station){text_clean_n(fabric->arena, name, name_length),
+                                .is_switch = is_switch, fabric->stations.count};
+    VEC_PUSH(fabric->arena, fabric->stations, station);
+    return station;
 }
 
 struct station *fabric_station(struct fabric *fabric, const char *key, const char *name,
                                bool is_switch)
 {
-    struct arena *arena = fabric->arena;
     struct station *station = map_get(&fabric->by_key, key);
-    if (station)
-        return station;
-    station = NEW(arena, struct station);
-    *station =
-        (struct station){text_clean(arena, name), .is_switch = is_switch, fabric->stations.count};
-    map_put(arena, &fabric->by_key, arena_strdup(arena, key), station);
-    VEC_PUSH(arena, fabric->stations, station);
+    if (!station) {
+        station = add_station(fabric, name, strlen(name), is_switch);
+        map_put(fabric->arena, &fabric->by_key, arena_strdup(fabric->arena, key), station);
+    }
+    return station;
+}
+
+void station_set_guid(struct fabric *fabric, struct station *station, uint64_t guid)
+{
+    station->guid = arena_printf(fabric->arena, "0x%016" PRIx64, guid);
+}
+
+struct station *station_by_guid(struct fabric *fabric, uint64_t guid, const char *name,
+                                size_t name_length, bool is_switch)
+{
+    struct station *station = map_get_number(&fabric->by_key, guid);
+    if (!station) {
+        station = add_station(fabric, name, name_length, is_switch);
+        station_set_guid(fabric, station, guid);
+        map_put_number(fabric->arena, &fabric->by_key, guid, station);
+    }
     return station;
 }
 

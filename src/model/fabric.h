@@ -80,6 +80,11 @@ struct fabric {
 struct station *fabric_station(struct fabric *fabric, const char *key, const char *name,
                                bool is_switch);
 
+/* Likewise, in a fabric whose keys are all GUIDs. */
+struct station *station_by_guid(struct fabric *fabric, uint64_t guid, const char *name,
+                                size_t name_length, bool is_switch);
+void station_set_guid(struct fabric *fabric, struct station *station, uint64_t guid);
+
 /* The number for a port's label, such as "17" or "Ethernet1/3". */
 int fabric_port(struct fabric *fabric, const char *label);
 const char *port_label(struct arena *arena, const struct fabric *fabric, int port);
@@ -96,8 +101,6 @@ static inline struct station *far_station(const struct cable *cable, const struc
 {
     return cable->ends[cable->ends[0].station == near].station;
 }
-
-const char *lowered(struct arena *arena, const char *text);
 
 /* "leaf1 port 3", or "node1 mlx5_0". */
 const char *end_title(struct arena *arena, const struct fabric *fabric, struct cable_end end);

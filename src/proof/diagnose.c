@@ -147,7 +147,7 @@ static bool bears_on(const struct finding *finding, const struct cause *cause)
     return false;
 }
 
-const char *part_title(struct arena *arena, struct part part)
+static const char *part_title(struct arena *arena, struct part part)
 {
     if (part.kind == PART_HOST)
         return known(part.numa)

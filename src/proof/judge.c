@@ -1,5 +1,4 @@
 /* From measurements to verdicts. */
-#include "base/text.h"
 #include "proof/proof.h"
 #include "rules/rule.h"
 

@@ -1,5 +1,4 @@
 /* The rate of each trial's own flow, among those that ran with it. */
-#include "base/text.h"
 #include "proof/proof.h"
 #include "rules/rule.h"
 

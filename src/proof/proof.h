@@ -111,7 +111,6 @@ void proof_predict(struct proof *proof);
 
 /* diagnose.c */
 void proof_diagnose(struct proof *proof);
-const char *part_title(struct arena *arena, struct part part);
 
 /* judge.c */
 

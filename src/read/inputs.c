@@ -3,12 +3,12 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
+#include "read/content/load.h"
 #include "read/identify.h"
-#include "read/load.h"
 #include "read/merge.h"
 #include "read/paste.h"
 #include "read/results.h"
-#include "read/sysfs.h"
+#include "read/sysfs/sysfs.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 #include "read/match.h"
 
 #include "base/bounds.h"
-#include "base/text.h"
 #include "catalog/catalog.h"
 #include "model/class.h"
 

@@ -4,7 +4,6 @@
  */
 #include "analysis/wire.h"
 #include "base/strbuf.h"
-#include "base/text.h"
 #include "report/export.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "report/fabrics.h"
 #include "report/json.h"
-#include "report/machine_text.h"
 
 static json_t *json_count(size_t count)
 {

@@ -1,5 +1,5 @@
+#include "base/host_ranges.h"
 #include "base/text.h"
-#include "decide/fleet.h"
 #include "report/fabrics.h"
 #include "report/machine_text.h"
 

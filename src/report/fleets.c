@@ -1,5 +1,5 @@
 /* Groups of like nodes, and the findings across them. */
-#include "base/text.h"
+#include "base/host_ranges.h"
 #include "report/csv.h"
 #include "report/decisions.h"
 #include "report/json.h"

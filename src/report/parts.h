@@ -2,7 +2,7 @@
 #ifndef REPORT_PARTS_H
 #define REPORT_PARTS_H
 
-#include "fabric/parts.h"
+#include "fabric/chain.h"
 
 const char *components_text(struct arena *arena, component_list parts, unsigned flags);
 const char *components_json(struct arena *arena, component_list parts);

@@ -1,5 +1,4 @@
 #include "analysis/fingerprint.h"
-#include "base/text.h"
 #include "report/json.h"
 #include "report/proofs.h"
 #include "rules/rule.h"

@@ -6,7 +6,6 @@
 
 #include <gpupath/transfer.h>
 #include <jansson.h>
-#include <math.h>
 #include <string.h>
 
 struct runs {
@@ -22,9 +21,6 @@ const char *runs_csv(struct arena *arena, struct runs runs);
 /* One run on one line. */
 const char *run_line(struct arena *arena, const gp_run *run);
 const char *run_json_line(struct arena *arena, const gp_run *run);
-
-/* NULL without memory. */
-json_t *run_json(const gp_run *run);
 
 /* That of whichever end has a GPU. */
 static inline const char *run_route(const gp_run *run)

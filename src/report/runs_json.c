@@ -1,5 +1,4 @@
 /* Transfers for programs: JSON, and the same fields as CSV. */
-#include "base/text.h"
 #include "report/csv.h"
 #include "report/json.h"
 #include "report/runs.h"
@@ -68,7 +67,8 @@ static const char *congestion_of(const gp_run *run)
     return !run->send && run->remote->congestion ? run->remote->congestion : run->local->congestion;
 }
 
-json_t *run_json(const gp_run *run)
+/* NULL without memory. */
+static json_t *run_json(const gp_run *run)
 {
     const struct json_member fields[] = {
         {"transport", json_text(run->transport)},

@@ -1,7 +1,6 @@
 #include "transfer/control/iperf3.h"
 
 #include "base/json_values.h"
-#include "host/clock.h"
 
 #include <poll.h>
 #include <sys/resource.h>

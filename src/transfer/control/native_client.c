@@ -1,6 +1,5 @@
 /* The client's side of our own protocol. */
 #include "base/json_values.h"
-#include "base/text.h"
 #include "host/secret.h"
 #include "transfer/control/client.h"
 #include "transfer/control/iperf3.h"

@@ -1,5 +1,4 @@
 /* The server's side of our own protocol. */
-#include "base/text.h"
 #include "host/secret.h"
 #include "transfer/control/session.h"
 #include "transfer/control/supervise.h"

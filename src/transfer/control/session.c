@@ -2,7 +2,6 @@
 
 #include "base/scan.h"
 #include "base/text.h"
-#include "host/clock.h"
 #include "host/secret.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
 #include "transfer/loop/journal.h"
+#include "base/path.h"
 
 #include "base/json_values.h"
 #include "base/text.h"
@@ -140,7 +141,7 @@ bool journals_recover(struct arena *arena, size_t *count, gp_error *error)
     FOR_EACH (name, names)
         if (text_equal(strrchr(name, '.'), ".json"))
             is_whole &=
-                recover(scratch, fs_join(scratch, FOLDER, name), count, is_whole ? error : NULL);
+                recover(scratch, path_join(scratch, FOLDER, name), count, is_whole ? error : NULL);
     arena_clear(scratch);
     return is_whole;
 }

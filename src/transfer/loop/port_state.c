@@ -1,4 +1,5 @@
 #include "transfer/loop/port_state.h"
+#include "base/path.h"
 
 #include "base/scan.h"
 #include "base/strbuf.h"
@@ -143,8 +144,8 @@ static void read_sysctls(struct fs *root, struct port_state *state)
     static const char *const groups[] = {"ipv4/conf", "ipv6/conf", "ipv4/neigh", "ipv6/neigh"};
     struct arena *arena = root->arena;
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        const char *group = fs_join(arena, groups[i], state->name);
-        const char *folder = fs_resolve(root, "", fs_join(arena, "proc/sys/net", group));
+        const char *group = path_join(arena, groups[i], state->name);
+        const char *folder = fs_resolve(root, "", path_join(arena, "proc/sys/net", group));
         string_list names = fs_list(root, folder);
         FOR_EACH (name, names) {
             /* These two are the old, coarser forms of those that end in _ms. */

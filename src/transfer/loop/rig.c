@@ -1,4 +1,5 @@
 #include "transfer/loop/rig.h"
+#include "base/path.h"
 
 #include "base/text.h"
 #include "host/clock.h"
@@ -130,7 +131,7 @@ static void note_governor(struct arena *arena, struct rig *rig)
     const char *folder = root ? fs_resolve(root, "", "sys/devices/system/cpu/cpufreq") : NULL;
     string_list policies = folder ? fs_list(root, folder) : (string_list){0}, governors = {0};
     FOR_EACH (policy, policies) {
-        const char *governor = fs_line(root, folder, fs_join(arena, policy, "scaling_governor"));
+        const char *governor = fs_line(root, folder, path_join(arena, policy, "scaling_governor"));
         if (governor && *governor && !text_equal(governor, "performance"))
             string_list_add_once(arena, &governors, governor);
     }

@@ -3,9 +3,7 @@
 #include "base/text.h"
 #include "host/fs.h"
 
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 /* An allocation of this size has GPU pages to itself, and is aligned for a dma-buf. */
 #define GPU_PAGE_BYTES ((size_t)2 << 20)
@@ -42,11 +40,9 @@ static const char *address_of(struct arena *arena, const struct gpu *gpu, int de
     char address[32] = "";
     if (gpu->calls.bus_id(address, sizeof address - 1, device))
         return NULL;
-    for (char *letter = address; *letter; letter++)
-        *letter = lower_case(*letter);
     /* Some drivers print eight digits for a domain that sysfs gives in four. */
-    return text_clean(arena, strcspn(address, ":") == 8 && text_after(address, "0000") ? address + 4
-                                                                                       : address);
+    bool is_long = strcspn(address, ":") == 8 && text_after(address, "0000");
+    return lowered(arena, text_clean(arena, is_long ? address + 4 : address));
 }
 
 static bool start_driver(struct arena *arena, struct gpu *gpu, int *count, gp_error *error)

@@ -1,5 +1,6 @@
 /* Making queue pairs and connecting them to the peer's. */
 #include "transfer/transport/rdma.h"
+#include "base/path.h"
 
 #include "base/json_values.h"
 #include "base/text.h"
@@ -107,7 +108,7 @@ static bool open_device(struct end *end, struct rdma_end *rdma, gp_error *error)
     if (end->plan->size > port->attributes.max_msg_sz)
         return fail_usage(error, "%s takes messages of at most %s", port->name,
                           size_text(end->arena, port->attributes.max_msg_sz));
-    const char *function = fs_base_name(fs_resolve(end->root, port->folder, "device"));
+    const char *function = path_base_name(fs_resolve(end->root, port->folder, "device"));
     end->facts.nic = port->name;
     end->facts.is_emulated |= !function;
     end->adapter.address = function;

@@ -1,4 +1,5 @@
 /* Registering a ring with the NIC, and saying why that failed. */
+#include "base/path.h"
 #include "base/units.h"
 #include "host/descriptor.h"
 #include "transfer/transport/rdma.h"
@@ -81,7 +82,7 @@ static const char *try_peer_memory(const struct end *end, struct rdma_channel *c
     int refusal = errno;
     bool has_client =
         fs_list(end->root, fs_resolve(end->root, "", "sys/kernel/mm/memory_peers")).count ||
-        (module && fs_resolve(end->root, "", fs_join(arena, "sys/module", module)));
+        (module && fs_resolve(end->root, "", path_join(arena, "sys/module", module)));
     if (!has_client)
         return module ? arena_printf(arena, "%s is not loaded", module)
                       : "the GPU's driver has not registered with the RDMA stack";

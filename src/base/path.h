@@ -1,0 +1,13 @@
+/* Paths as text; nothing here looks at a file. */
+#ifndef BASE_PATH_H
+#define BASE_PATH_H
+
+#include "base/arena.h"
+
+/* Either may be "", and is then left out. */
+const char *path_join(struct arena *arena, const char *folder, const char *name);
+
+/* What follows the last slash. NULL for NULL. */
+const char *path_base_name(const char *path);
+
+#endif

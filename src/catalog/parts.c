@@ -1,0 +1,152 @@
+/* The catalog: the built-in files and the user's, laid over one another, and look-ups by name. */
+#include "catalog/parts.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define LONGEST_NAME 80
+#define MOST_MATCHES 3
+#define SHORTEST_STEM 5 /* a shorter start in common, such as "MCX5", says little */
+
+struct catalog {
+    component_list entries; /* replaced ones too */
+    struct map by_name;     /* in lower case: names, aliases and lengths */
+};
+
+const char *component_kind_name(enum component_kind kind)
+{
+    static const char *const names[] = {"adapter", "cable", "switch"};
+    return names[kind];
+}
+
+const char *component_source(const struct component *component, const char *key)
+{
+    FOR_EACH (citation, component->sources)
+        if (text_equal(citation.figure, key) || text_equal(citation.figure, "rest"))
+            return citation.source;
+    return NULL;
+}
+
+/* False for a name that no part can have. */
+static bool fold_name(const char *name, char key[LONGEST_NAME + 1])
+{
+    size_t length = strlen(name);
+    if (!length || length > LONGEST_NAME)
+        return false;
+    for (size_t i = 0; i <= length; i++)
+        key[i] = lower_case(name[i]);
+    return true;
+}
+
+static const struct component *last_named(const struct catalog *catalog, const char *name)
+{
+    char key[LONGEST_NAME + 1];
+    return name && fold_name(name, key) ? map_get(&catalog->by_name, key) : NULL;
+}
+
+const struct component *catalog_component(const struct catalog *catalog, const char *name)
+{
+    const struct component *part = last_named(catalog, name);
+    /* An alias passes to the entry that replaced its part. A replaced family takes its lengths. */
+    while (part && last_named(catalog, part->name) != part)
+        part = last_named(catalog, part->name);
+    return part && part->family && last_named(catalog, part->family->name) != part->family ? NULL
+                                                                                           : part;
+}
+
+struct naming {
+    struct arena *arena;
+    struct catalog *catalog;
+    struct map in_file;
+    gp_error *error;
+};
+
+static bool add_name(struct naming *naming, const char *name, const struct component *part)
+{
+    char *key = arena_alloc(naming->arena, LONGEST_NAME + 1, 1);
+    if (!fold_name(name, key) || text_equal(name, "-"))
+        return fail_input(naming->error, part->place,
+                          "a part's name has 1 to %d characters, and is not '-'", LONGEST_NAME);
+    const struct component *twin = map_get(&naming->in_file, key);
+    if (twin)
+        return fail_input(naming->error, part->place, "'%s' also names the part on line %u", name,
+                          twin->place.line);
+    map_put(naming->arena, &naming->in_file, key, (void *)part);
+    map_put(naming->arena, &naming->catalog->by_name, key, (void *)part);
+    return true;
+}
+
+struct catalog *catalog_new(struct arena *arena)
+{
+    return NEW(arena, struct catalog);
+}
+
+bool catalog_add(struct arena *arena, struct catalog *catalog, component_list parts,
+                 gp_error *error)
+{
+    struct naming naming = {arena, catalog, .error = error};
+    FOR_EACH (part, parts) {
+        if (!add_name(&naming, part->name, part))
+            return false;
+        FOR_EACH (alias, part->aliases)
+            if (!add_name(&naming, alias, part))
+                return false;
+        FOR_EACH (cable, part->lengths)
+            if (!add_name(&naming, cable->name, cable))
+                return false;
+        VEC_PUSH(arena, catalog->entries, part);
+    }
+    return true;
+}
+
+component_list catalog_components(struct arena *arena, const struct catalog *catalog)
+{
+    component_list parts = {0};
+    FOR_EACH (part, catalog->entries)
+        if (last_named(catalog, part->name) == part)
+            VEC_PUSH(arena, parts, part);
+    return parts;
+}
+
+/* A typing slip beats a name inside the other, which beats a start in common. 0 for unlike. */
+static size_t likeness(struct arena *arena, const char *name, const char *choice)
+{
+    size_t stem = 0;
+    while (name[stem] && lower_case(name[stem]) == lower_case(choice[stem]))
+        stem++;
+    if (*text_suggest(arena, name, (string_list){&choice, 1, 1}))
+        return (size_t)2 * LONGEST_NAME + stem;
+    if ((strlen(name) > 2 && text_find(choice, name)) ||
+        (strlen(choice) >= SHORTEST_STEM && text_find(name, choice)))
+        return LONGEST_NAME + stem;
+    return stem >= SHORTEST_STEM ? stem : 0;
+}
+
+const char *catalog_near_matches(struct arena *arena, const struct catalog *catalog,
+                                 const char *name)
+{
+    component_list parts = catalog_components(arena, catalog);
+    string_list choices = {0}, nearest = {0};
+    FOR_EACH (part, parts) {
+        VEC_PUSH(arena, choices, part->name);
+        FOR_EACH (alias, part->aliases)
+            VEC_PUSH(arena, choices, alias);
+        FOR_EACH (cable, part->lengths)
+            VEC_PUSH(arena, choices, cable->name);
+    }
+    size_t best = 1;
+    FOR_EACH (choice, choices) {
+        size_t score = likeness(arena, name, choice);
+        if (score > best) {
+            best = score;
+            nearest.count = 0;
+        }
+        if (score == best && nearest.count < MOST_MATCHES)
+            VEC_PUSH(arena, nearest, choice);
+    }
+    return nearest.count
+               ? arena_printf(arena, "; did you mean %s?", string_list_join(arena, nearest, " or "))
+               : "";
+}

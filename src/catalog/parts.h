@@ -1,0 +1,62 @@
+/* Adapters, cables and switches by part number. */
+#ifndef CATALOG_PARTS_H
+#define CATALOG_PARTS_H
+
+#include "base/error.h"
+#include "base/units.h"
+#include "catalog/signals.h"
+
+enum component_kind { COMPONENT_ADAPTER, COMPONENT_CABLE, COMPONENT_SWITCH };
+
+struct citation {
+    const char *figure, *source; /* the figure is a key of the entry, or "rest" */
+};
+
+typedef VEC(const struct component *) component_list;
+
+struct component {
+    enum component_kind kind;
+    const char *name, *summary;
+    int ports;        /* links at its full port rate: 64 for 32 twin-port cages. May be UNKNOWN */
+    double port_gbps; /* of one link; NAN when unknown */
+    int links;        /* that one cable carries: 1, or 2 or 4 for a breakout. May be UNKNOWN */
+    unsigned layers;  /* a bit for each enum link_layer that it can run; 0 when unknown */
+
+    signal_set signals;                 /* 0 when unknown */
+    struct link_mode pcie;              /* of an adapter */
+    const struct connector *cage;       /* of an adapter or a switch; NULL when unknown */
+    const struct connector *head, *leg; /* of a cable: a breakout has one head and several legs */
+    double metres;                      /* of a cable, or the longest of a family; may be NAN */
+    const char *bay;                    /* what an adapter takes in place of a card slot, or NULL */
+    const char *qualified;              /* the only servers that its vendor supports, or NULL */
+    const char *note;
+    string_list aliases;
+    component_list lengths;         /* of a family of cables, shortest first */
+    const struct component *family; /* of one of those */
+    VEC(struct citation) sources;
+    struct place place;
+};
+
+/* "adapter", "cable" or "switch". */
+const char *component_kind_name(enum component_kind kind);
+
+/* The key is one of a catalog's entry, such as "cage". */
+const char *component_source(const struct component *component, const char *key);
+
+struct catalog *catalog_new(struct arena *arena);
+
+/* One file's entries, which replace earlier ones of their names. Fails if two share a name. */
+bool catalog_add(struct arena *arena, struct catalog *catalog, component_list parts,
+                 gp_error *error);
+
+/* NULL when it is unknown. */
+const struct component *catalog_component(const struct catalog *catalog, const char *name);
+
+/* In the files' order, with a family of cables as one. */
+component_list catalog_components(struct arena *arena, const struct catalog *catalog);
+
+/* "; did you mean X or Y?", or "". */
+const char *catalog_near_matches(struct arena *arena, const struct catalog *catalog,
+                                 const char *name);
+
+#endif

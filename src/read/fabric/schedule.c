@@ -1,0 +1,225 @@
+/* A cable schedule: a row for each cable, with from, port, to, port and rate. */
+#include "base/text.h"
+#include "read/fabric/fabrics.h"
+#include "read/fabric/table.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A name with more cables than this is taken for a switch, if nothing else tells. */
+#define MOST_HOST_PORTS 16
+
+enum column { FROM, FROM_PORT, TO, TO_PORT, RATE, FROM_KIND, TO_KIND, COLUMNS };
+
+struct reader {
+    struct fabric *fabric;
+    struct arena *scratch;
+    int columns[COLUMNS];
+    bool has_started;
+    bool *is_told; /* by a station's index: whether it is a switch */
+    struct place place;
+    gp_error *error;
+};
+
+static const char *letters_of(struct arena *arena, const char *text)
+{
+    char *letters = arena_strdup(arena, text), *end = letters;
+    for (; *text; text++)
+        if (is_alphanumeric(*text))
+            *end++ = lower_case(*text);
+    *end = '\0';
+    return letters;
+}
+
+static enum column column_named(const char *heading, const int *columns)
+{
+    static const char *const sides[] = {"from", "to",   "source", "destination", "src",   "dest",
+                                        "aend", "zend", "local",  "remote",      "start", "dst"};
+    static const char *const names[] = {"", "device", "node", "name", "host", "switch"};
+    if (text_after(heading, "rate") || text_after(heading, "speed") || text_after(heading, "gbps"))
+        return RATE;
+    if (text_equal(heading, "port"))
+        return known(columns[FROM_PORT]) ? TO_PORT : FROM_PORT;
+    for (size_t side = 0; side < COUNT_OF(sides); side++) {
+        const char *rest = text_after(heading, sides[side]);
+        if (text_equal(rest, "port") || text_equal(rest, "interface"))
+            return side % 2 ? TO_PORT : FROM_PORT;
+        if (text_equal(rest, "kind"))
+            return side % 2 ? TO_KIND : FROM_KIND;
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (text_equal(rest, names[i]))
+                return side % 2 ? TO : FROM;
+    }
+    return COLUMNS;
+}
+
+static bool take_headings(struct reader *reader, string_list cells)
+{
+    int columns[COLUMNS + 1];
+    for (size_t i = 0; i <= COLUMNS; i++)
+        columns[i] = UNKNOWN;
+    FOR_EACH (cell, cells) {
+        enum column column = column_named(letters_of(reader->scratch, cell), columns);
+        columns[column] = known(columns[column]) ? columns[column] : (int)cell_index;
+    }
+    if (!known(columns[FROM]) || !known(columns[FROM_PORT]) || !known(columns[TO]) ||
+        !known(columns[TO_PORT]))
+        return false;
+    memcpy(reader->columns, columns, sizeof reader->columns);
+    /* Two columns named just "port" are in the order of their devices. */
+    if (columns[TO] < columns[FROM] &&
+        text_equal_nocase(cells.at[columns[FROM_PORT]], cells.at[columns[TO_PORT]])) {
+        reader->columns[FROM_PORT] = columns[TO_PORT];
+        reader->columns[TO_PORT] = columns[FROM_PORT];
+    }
+    return true;
+}
+
+static const char *cell_in(const struct reader *reader, string_list cells, enum column column)
+{
+    int index = reader->columns[column];
+    return known(index) && (size_t)index < cells.count ? cells.at[index] : "";
+}
+
+static bool has_part(const char *text, const char *const *parts)
+{
+    for (; *parts; parts++)
+        for (const char *at = text; (at = text_find(at, *parts));) {
+            const char *start = at - strlen(*parts);
+            bool starts = start == text || !is_alphanumeric(start[-1]) || is_digit(start[-1]);
+            if (strlen(*parts) > strlen("core") ||
+                (starts && (!is_alphanumeric(*at) || is_digit(*at))))
+                return true;
+        }
+    return false;
+}
+
+static bool names_an_adapter(const char *text)
+{
+    static const char *const starts[] = {"mlx", "hca",  "nic", "ens",  "enp",
+                                         "eno", "bnxt", "ib",  "rail", NULL};
+    for (const char *const *start = starts; *start; start++)
+        if (text_after(text, *start) && !strchr(text, '/'))
+            return true;
+    return false;
+}
+
+/* 1, 0 or UNKNOWN. */
+static int tells_of_a_switch(const char *name, const char *port, const char *kind)
+{
+    static const char *const switches[] = {"switch", "spine", "core", "sw", "tor", "agg", NULL};
+    static const char *const hosts[] = {"host", "node",    "gpu",     "server",
+                                        "dgx",  "compute", "adapter", NULL};
+    const char *space = strrchr(name, ' ');
+    if (*kind)
+        return !has_part(kind, hosts);
+    if (space && names_an_adapter(space + 1))
+        return 0;
+    if (has_part(name, switches) || text_find(name, "leaf"))
+        return 1;
+    return names_an_adapter(port) || has_part(name, hosts) ? 0 : UNKNOWN;
+}
+
+static struct cable_end end_in(struct reader *reader, string_list cells, bool is_to)
+{
+    struct fabric *fabric = reader->fabric;
+    const char *name = cell_in(reader, cells, is_to ? TO : FROM),
+               *port = cell_in(reader, cells, is_to ? TO_PORT : FROM_PORT);
+    int is_switch =
+        tells_of_a_switch(name, port, cell_in(reader, cells, is_to ? TO_KIND : FROM_KIND));
+    /* A host's port is often given as its adapter. */
+    if (!is_switch && !is_digit(*port) && !strchr(name, ' ')) {
+        name = arena_printf(reader->scratch, "%s %s", name, port);
+        port = "1";
+    }
+    struct station *station =
+        fabric_station(fabric, lowered(reader->scratch, name), name, is_switch == 1);
+    station->is_switch |= is_switch == 1;
+    reader->is_told[station->index] |= known(is_switch);
+    return (struct cable_end){station, fabric_port(fabric, port)};
+}
+
+static bool take_rate(const struct reader *reader, const char *text, struct rate *rate)
+{
+    char *copy = arena_strdup(reader->scratch, text), *comma = strchr(copy, ',');
+    if (comma)
+        *comma = '.';
+    *rate = (struct rate){NAN, UNKNOWN};
+    return !*copy || rate_parse(copy, rate);
+}
+
+static bool take_row(struct reader *reader, string_list cells, bool is_last)
+{
+    static const char *const names[] = {"from", "the first port", "to", "the second port"};
+    struct cable cable = {.line = reader->place.line};
+    size_t filled = 0;
+    for (enum column column = FROM; column <= TO_PORT; column++)
+        filled += *cell_in(reader, cells, column) != '\0';
+    const char *rate = cell_in(reader, cells, RATE);
+    bool has_rate = take_rate(reader, rate, &cable.rate);
+    if (take_headings(reader, cells))
+        return reader->has_started = true;
+    /* Titles, and the empty rows and captions between sections. */
+    if (reader->has_started ? filled < 2 && !(filled && is_last)
+                            : filled < 4 || !*rate || !has_rate)
+        return true;
+    reader->has_started = true;
+    for (enum column column = FROM; column <= TO_PORT; column++)
+        if (!*cell_in(reader, cells, column))
+            return fail_input(reader->error, reader->place, "%s is missing in this row%s",
+                              names[column], is_last ? "; is the file cut off?" : "");
+    if (!has_rate)
+        return fail_input(reader->error, reader->place,
+                          "the rate '%s' is none such as 400, 100GbE, NDR or 4xHDR", rate);
+    cable.ends[0] = end_in(reader, cells, false);
+    cable.ends[1] = end_in(reader, cells, true);
+    return fabric_connect(reader->fabric, cable, reader->error);
+}
+
+/* What a host is cabled to is a switch; so is what has many cables, or leads only to switches. */
+static void guess_the_rest(const struct reader *reader)
+{
+    struct fabric *fabric = reader->fabric;
+    size_t guessed = 0;
+    FOR_EACH (station, fabric->stations) {
+        if (reader->is_told[station->index])
+            continue;
+        guessed++;
+        station->is_switch = station->attachments.count > MOST_HOST_PORTS;
+        FOR_EACH (attachment, station->attachments) {
+            const struct station *far = attachment.far;
+            station->is_switch |= reader->is_told[far->index] ? !far->is_switch
+                                                              : far->attachments.count == 1 &&
+                                                                    station->attachments.count > 1;
+        }
+    }
+    if (guessed)
+        VEC_PUSH(fabric->arena, fabric->remarks,
+                 arena_printf(fabric->arena,
+                              "%zu names do not tell a host from a switch, and were guessed from "
+                              "their cables; the columns from_kind and to_kind settle it",
+                              guessed));
+}
+
+bool read_schedule(struct fabric *fabric, const struct lines *lines, gp_error *error)
+{
+    struct reader reader = {fabric,
+                            arena_scratch(fabric->arena),
+                            {0, 1, 2, 3, 4, UNKNOWN, UNKNOWN},
+                            .is_told = NEW_ARRAY(fabric->arena, bool, 2 * lines->text.count),
+                            .error = error};
+    char separator = table_separator(lines);
+    for (size_t index = 0; index < lines->text.count;) {
+        string_list cells;
+        reader.place = line_place(lines, index);
+        if (!table_row(reader.scratch, lines, &index, separator, &cells))
+            return !reader.has_started ||
+                   fail_input(error, reader.place,
+                              "a quote in this row is never closed; is the file cut off?");
+        if (!take_row(&reader, cells, index == lines->text.count && lines->ends_midline))
+            return false;
+        arena_recycle(reader.scratch);
+    }
+    guess_the_rest(&reader);
+    return true;
+}

@@ -1,0 +1,180 @@
+#include "read/tools/xml.h"
+
+#include "base/bounds.h"
+#include "base/strbuf.h"
+#include "base/text.h"
+
+#include <expat.h>
+#include <string.h>
+
+#define CHUNK_BYTES 32768
+
+struct event {
+    const char *text; /* an element's name, or character data */
+    const char **attributes;
+    size_t length;
+};
+
+struct parse {
+    XML_Parser parser;
+    const struct xml_handlers *handlers;
+    struct place start;
+    struct strbuf text;
+    gp_error *error;
+    int depth;
+    struct event event;
+    bool failed;
+    size_t lines_taken; /* 0 until the root has closed */
+};
+
+static const char *find_start_tag(const char *line, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = strchr(line, '<'); at; at = strchr(at + 1, '<'))
+        if (!strncmp(at + 1, name, length) && strchr(" \t>/", at[1 + length]))
+            return at;
+    return NULL;
+}
+
+bool xml_line_opens(const char *line, const char *root)
+{
+    line = text_skip_blanks(line);
+    if (*line != '<')
+        return false;
+    bool has_prolog = line[1] == '?' || line[1] == '!';
+    return (has_prolog || line[1] == *root) &&
+           (has_prolog ? find_start_tag(line, root) != NULL : find_start_tag(line, root) == line);
+}
+
+const char *xml_attribute(const struct xml_element *element, const char *name)
+{
+    for (const char **pair = element->attributes; *pair; pair += 2)
+        if (**pair == *name && !strcmp(*pair, name))
+            return pair[1];
+    return NULL;
+}
+
+static struct place current_place(const struct parse *parse)
+{
+    unsigned offset = (unsigned)XML_GetCurrentLineNumber(parse->parser) - 1;
+    return (struct place){parse->start.file, parse->start.line + offset};
+}
+
+static bool open_element(void *context, gp_error *error)
+{
+    struct parse *parse = context;
+    struct xml_element element = {parse->event.text, parse->event.attributes, current_place(parse),
+                                  parse->depth++};
+    parse->text.length = 0;
+    if (element.depth == MAX_NESTING)
+        return fail(error, GP_ERROR_LIMIT, element.place, "past the limit of %d levels of nesting",
+                    MAX_NESTING);
+    return parse->handlers->open(parse->handlers->context, &element, error);
+}
+
+static bool close_element(void *context, gp_error *error)
+{
+    struct parse *parse = context;
+    (void)error;
+    parse->depth--;
+    strbuf_commit(&parse->text, 0);
+    if (parse->handlers->close)
+        parse->handlers->close(parse->handlers->context, parse->event.text, parse->text.text,
+                               parse->depth);
+    parse->text.length = 0;
+    if (!parse->depth)
+        parse->lines_taken = XML_GetCurrentLineNumber(parse->parser);
+    return true;
+}
+
+static bool add_text(void *context, gp_error *error)
+{
+    struct parse *parse = context;
+    (void)error;
+    strbuf_append(&parse->text, parse->event.text, parse->event.length);
+    return true;
+}
+
+/* Under a guard of its own: expat cannot be freed once a handler has been jumped out of. */
+static void handle(struct parse *parse, bool (*work)(void *, gp_error *), struct event event)
+{
+    if (parse->failed || parse->lines_taken)
+        return;
+    parse->event = event;
+    parse->failed = !arena_guard(parse->text.arena, work, parse, parse->error);
+    if (parse->failed || parse->lines_taken)
+        XML_StopParser(parse->parser, XML_FALSE);
+}
+
+static void XMLCALL on_open(void *parse, const char *name, const char **attributes)
+{
+    handle(parse, open_element, (struct event){name, attributes, 0});
+}
+
+static void XMLCALL on_close(void *parse, const char *name)
+{
+    handle(parse, close_element, (struct event){name, NULL, 0});
+}
+
+static void XMLCALL on_text(void *parse, const char *text, int length)
+{
+    handle(parse, add_text, (struct event){text, NULL, (size_t)length});
+}
+
+static void free_parser(void *parser)
+{
+    XML_ParserFree(parser);
+}
+
+static bool fail_syntax(const struct parse *parse, bool at_end, struct place last_line)
+{
+    enum XML_Error code = XML_GetErrorCode(parse->parser);
+    if (code == XML_ERROR_NO_MEMORY)
+        return fail_memory(parse->error);
+    if (at_end)
+        return fail_input(parse->error, last_line,
+                          "the XML is cut off here, with %d element%s still open", parse->depth,
+                          parse->depth == 1 ? "" : "s");
+    return fail_input(parse->error, current_place(parse), "malformed XML: %s%s",
+                      XML_ErrorString(code),
+                      code == XML_ERROR_UNDEFINED_ENTITY ? " (declared entities are refused)" : "");
+}
+
+bool xml_read(struct arena *arena, struct section *section, const char *root,
+              const struct xml_handlers *handlers, gp_error *error)
+{
+    struct arena *scratch = arena_scratch(arena);
+    struct parse parse = {XML_ParserCreate("UTF-8"), handlers, section_place(section),
+                          .error = error};
+    arena_defer(scratch, free_parser, parse.parser);
+    parse.text = strbuf_new(scratch);
+    XML_SetUserData(parse.parser, &parse);
+    XML_SetElementHandler(parse.parser, on_open, on_close);
+    if (handlers->close)
+        XML_SetCharacterDataHandler(parse.parser, on_text);
+
+    struct strbuf chunk = strbuf_new(scratch);
+    enum XML_Status status = XML_STATUS_OK;
+    for (size_t i = section->next; i < section->end && status == XML_STATUS_OK; i++) {
+        const char *line = section->lines->text.at[i];
+        line = i == section->next ? find_start_tag(line, root) : text_skip_blanks(line);
+        strbuf_puts(&chunk, handlers->shorten ? handlers->shorten(line) : line);
+        bool last = i + 1 == section->end;
+        if (!last)
+            strbuf_puts(&chunk, "\n");
+        if (last || chunk.length >= CHUNK_BYTES) {
+            status = XML_Parse(parse.parser, chunk.text, (int)chunk.length, XML_FALSE);
+            chunk.length = 0;
+        }
+    }
+    bool at_end = status == XML_STATUS_OK;
+    if (at_end)
+        XML_Parse(parse.parser, NULL, 0, XML_TRUE);
+    if (parse.failed)
+        return false;
+    if (!parse.lines_taken)
+        return fail_syntax(&parse, at_end, line_place(section->lines, section->end - 1));
+    section->next += parse.lines_taken;
+    arena_clear(scratch);
+    return true;
+}
