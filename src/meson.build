@@ -283,6 +283,7 @@ command_sources = files(
   'cli/parts.c',
   'cli/path.c',
   'cli/plan.c',
+  'cli/program.c',
   'cli/prove.c',
   'cli/serve.c',
   'cli/snapshot.c',

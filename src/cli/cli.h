@@ -46,6 +46,22 @@ extern const struct command check_command, topo_command, path_command, explain_c
     snapshot_command, serve_command, bench_command, loop_command, prove_command, compare_command,
     diff_command, fleet_command, bind_command, fabric_command, plan_command, parts_command;
 
+struct program {
+    const char *name;
+    const struct command *const *commands; /* up to a NULL */
+    void (*print_help)(void);
+};
+
+/* Each main.c has its own. */
+extern const struct program program;
+
+/* Runs the command that the arguments name, and flushes its output. Returns the exit status. */
+int run_program(int argc, char **argv);
+void print_commands(void);
+
+/* On descriptors and locked memory, as far as they go. */
+void raise_limits(void);
+
 /* Parses a command's arguments and runs it, or prints its help. Returns the exit status. */
 int run_command(const struct command *command, int argc, char **argv);
 

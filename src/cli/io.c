@@ -22,7 +22,7 @@ void print_inputs_help(void)
 
 int report_error(const gp_error *error)
 {
-    fprintf(stderr, "gpupath: %s", error->file);
+    fprintf(stderr, "%s: %s", program.name, error->file);
     if (error->line)
         fprintf(stderr, ":%u", error->line);
     fprintf(stderr, "%s%s\n", *error->file ? ": " : "", error->message);
@@ -33,10 +33,10 @@ int report_usage(const struct command *command, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("gpupath: ", stderr);
+    fprintf(stderr, "%s: ", program.name);
     vfprintf(stderr, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "\nTry 'gpupath %s%s--help'.\n", command ? command->name : "",
+    fprintf(stderr, "\nTry '%s %s%s--help'.\n", program.name, command ? command->name : "",
             command ? " " : "");
     return EXIT_USAGE;
 }
@@ -86,7 +86,8 @@ static const struct {
 } formats[] = {{"json", GP_FORMAT_JSON},         {"prometheus", GP_FORMAT_PROMETHEUS},
                {"csv", GP_FORMAT_CSV},           {"svg", GP_FORMAT_SVG},
                {"html", GP_FORMAT_HTML},         {"yaml", GP_FORMAT_YAML},
-               {"markdown", GP_FORMAT_MARKDOWN}, {"nccl-xml", GP_FORMAT_TEXT}};
+               {"markdown", GP_FORMAT_MARKDOWN}, {"nccl-xml", GP_FORMAT_TEXT},
+               {"exclude", GP_FORMAT_TEXT}};
 
 bool names_a_format(const char *option)
 {

@@ -1,9 +1,6 @@
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const struct command *const commands[] = {&check_command,
                                                  &topo_command,
@@ -29,8 +26,7 @@ static void print_help(void)
          "Tells whether each GPU has a direct path to its NIC and drive, how fast it can be, and "
          "why not.\n\n"
          "Commands:");
-    for (const struct command *const *command = commands; *command; command++)
-        printf("  %-12s %s\n", (*command)->name, (*command)->summary);
+    print_commands();
     print_inputs_help();
     puts("\nExamples:\n"
          "  sudo gpupath check                    this machine\n"
@@ -44,38 +40,9 @@ static void print_help(void)
          "input, 3 evidence asked for with --require is unknown.");
 }
 
-static const struct command *find_command(const char *name)
-{
-    const struct command *const *command = commands;
-    while (*command && strcmp((*command)->name, name) != 0)
-        command++;
-    return *command;
-}
-
-static int dispatch(int argc, char **argv)
-{
-    if (argc < 2)
-        return report_usage(NULL, "name a command, for example 'gpupath check'");
-    const char *word = argv[1];
-    if (find_command(word))
-        return run_command(find_command(word), argc - 1, argv + 1);
-    if (!strcmp(word, "--version") || !strcmp(word, "-V"))
-        printf("gpupath %s\n", gp_version());
-    else if (!strcmp(word, "help") && argc > 2 && find_command(argv[2]))
-        print_command_help(find_command(argv[2]));
-    else if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
-        print_help();
-    else
-        return report_usage(NULL, "unknown command '%s'", word);
-    return EXIT_SUCCESS;
-}
+const struct program program = {"gpupath", commands, print_help};
 
 int main(int argc, char **argv)
 {
-    int status = dispatch(argc, argv);
-    if (fflush(stdout) || ferror(stdout)) {
-        fprintf(stderr, "gpupath: cannot write the output: %s\n", strerror(errno));
-        return EXIT_USAGE;
-    }
-    return status;
+    return run_program(argc, argv);
 }

@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static void (*_Atomic stop_call)(void *object);
@@ -23,7 +22,6 @@ static void on_signal(int number)
 void prepare_process(void (*stop)(void *object), void *object)
 {
     static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
-    static const unsigned limits[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
     stop_object = object;
     stop_call = stop;
     for (size_t i = 0; i < sizeof stopping / sizeof *stopping; i++) {
@@ -35,11 +33,7 @@ void prepare_process(void (*stop)(void *object), void *object)
     }
     /* A closed pipe must not end a loop before it has put its ports back. */
     signal(SIGPIPE, SIG_IGN);
-    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
-        struct rlimit limit;
-        if (!getrlimit(limits[i], &limit))
-            setrlimit(limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    }
+    raise_limits();
 }
 
 const char *own_program(void)

@@ -118,8 +118,8 @@ bool has_option(const struct arguments *arguments, const char *name)
 
 void print_command_help(const struct command *command)
 {
-    printf("Usage: gpupath %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name, command->operands,
-           command->summary);
+    printf("Usage: %s %s [OPTION...] %s\n\n%s\n\nOptions:\n", program.name, command->name,
+           command->operands, command->summary);
     for (const struct option_spec *option = command->options; option->name; option++) {
         char letter[] = {'-', option->letter, ',', ' ', '\0'};
         int width = printf("  %s--%s %s", option->letter ? letter : "", option->name,

@@ -1,0 +1,60 @@
+/* What gpupath and gpupath-mpi do alike, before and after a command. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+void print_commands(void)
+{
+    for (const struct command *const *command = program.commands; *command; command++)
+        printf("  %-12s %s\n", (*command)->name, (*command)->summary);
+}
+
+void raise_limits(void)
+{
+    static const unsigned limits[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+        struct rlimit limit;
+        if (!getrlimit(limits[i], &limit))
+            setrlimit(limits[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+}
+
+static const struct command *find_command(const char *name)
+{
+    const struct command *const *command = program.commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2)
+        return report_usage(NULL, "name a command, for example '%s check'", program.name);
+    const char *word = argv[1];
+    if (find_command(word))
+        return run_command(find_command(word), argc - 1, argv + 1);
+    if (!strcmp(word, "--version") || !strcmp(word, "-V"))
+        printf("%s %s\n", program.name, gp_version());
+    else if (!strcmp(word, "help") && argc > 2 && find_command(argv[2]))
+        print_command_help(find_command(argv[2]));
+    else if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
+        program.print_help();
+    else
+        return report_usage(NULL, "unknown command '%s'", word);
+    return EXIT_SUCCESS;
+}
+
+int run_program(int argc, char **argv)
+{
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) || ferror(stdout)) {
+        fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));
+        return EXIT_USAGE;
+    }
+    return status;
+}
