@@ -87,7 +87,9 @@ class Machine(Desk):
         super().__init__(root, files)
         self.stack, self.network = stack, stack.enter_context(Network())
         self.prefix, far = self.network.near, self.network.far
-        self.add_program("ssh", f'shift; exec {shlex.join(far)} sh -c "$*"')
+        # Both sides share one user namespace, which cannot be entered twice.
+        across = [word for word in far if word not in ("--user", "--preserve-credentials")]
+        self.add_program("ssh", f'shift; exec {shlex.join(across)} sh -c "$*"')
         self.network.ip(self.prefix, "address add 10.0.0.1/24 dev near")
         self.network.ip(far, f"address add {FAR_ADDRESS}/24 dev far")
         write(root / "hosts", f"127.0.0.1 localhost\n{FAR_ADDRESS} {FAR_NAME}\n")
