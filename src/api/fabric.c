@@ -3,6 +3,7 @@
 #include "read/fabric/fabrics.h"
 #include "read/inputs.h"
 #include "report/fabrics.h"
+#include "rules/check.h"
 
 #include <gpupath/fabric.h>
 
@@ -70,36 +71,45 @@ bool gp_fabric_expect(gp_fabric *fabric, const gp_input *schedule, gp_error *err
                        &(struct call){fabric->audit.arena, fabric, .input = schedule}, error);
 }
 
-static bool measure(void *context, gp_error *error)
+static bool take_span(void *context, gp_error *error)
 {
     const struct call *call = context;
     struct audit *audit = &call->handle->audit;
-    if (call->server) {
-        const struct machine *machine = call->server->model;
-        if (!machine->gpus.count || !machine->nics.count)
-            return fail_input(error, ((struct place){machine->sources.at[0].file, 0}),
-                              "this server has no %s", machine->gpus.count ? "NIC" : "GPU");
-        audit->server = check_run(call->arena, machine, (struct check_options){.within = UNKNOWN});
-    } else if (!call->from || !call->to) {
-        return fail_usage(error, "two hosts, or a server, must be given");
-    } else if (!(audit->span =
-                     span_between(call->arena, audit->fabric, call->from, call->to, error))) {
+    if (!call->from || !call->to)
+        return fail_usage(error, "two hosts must be given");
+    const struct span *span = span_between(call->arena, audit->fabric, call->from, call->to, error);
+    if (!span)
         return false;
-    }
-    if (audit->server)
-        audit_gpu_ceilings(audit);
+    audit->span = span;
+    audit_gpu_ceilings(audit);
     return true;
 }
 
 bool gp_fabric_between(gp_fabric *fabric, const char *from, const char *to, gp_error *error)
 {
-    return arena_guard(fabric->audit.arena, measure,
+    return arena_guard(fabric->audit.arena, take_span,
                        &(struct call){fabric->audit.arena, fabric, .from = from, .to = to}, error);
+}
+
+static bool take_server(void *context, gp_error *error)
+{
+    const struct call *call = context;
+    struct audit *audit = &call->handle->audit;
+    if (!call->server)
+        return fail_usage(error, "a server must be given");
+    const struct machine *machine = call->server->model;
+    if (!machine->gpus.count || !machine->nics.count)
+        return fail_input(error, ((struct place){machine->sources.at[0].file, 0}),
+                          "this server has no %s", machine->gpus.count ? "NIC" : "GPU");
+    audit->server =
+        &check_run(call->arena, machine, (struct check_options){.within = UNKNOWN})->network;
+    audit_gpu_ceilings(audit);
+    return true;
 }
 
 bool gp_fabric_server(gp_fabric *fabric, const gp_machine *server, gp_error *error)
 {
-    return arena_guard(fabric->audit.arena, measure,
+    return arena_guard(fabric->audit.arena, take_server,
                        &(struct call){fabric->audit.arena, fabric, .server = server}, error);
 }
 

@@ -2,7 +2,6 @@
 #include "report/parts.h"
 #include "api/handles.h"
 #include "base/text.h"
-#include "read/inputs.h"
 #include "read/yaml/parts_file.h"
 
 #include <gpupath/parts.h>
@@ -32,12 +31,8 @@ struct call {
 static bool make_catalog(void *context, gp_error *error)
 {
     struct call *call = context;
-    struct lines *files = NEW_ARRAY(call->arena, struct lines, call->count + 1);
-    for (size_t i = 0; i < call->count; i++)
-        if (!read_lines(call->arena, &call->files[i], &files[i], error))
-            return false;
     gp_catalog *handle = call->handle = NEW(call->arena, gp_catalog);
-    *handle = (gp_catalog){call->arena, catalog_read(call->arena, files, call->count, error)};
+    *handle = (gp_catalog){call->arena, catalog_read(call->arena, call->files, call->count, error)};
     return handle->catalog != NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "read/yaml/cluster.h"
 #include "read/yaml/parts_file.h"
 #include "report/designs.h"
+#include "rules/check.h"
 
 #include <gpupath/plan.h>
 
@@ -22,28 +23,25 @@ struct call {
     const char *name;
 };
 
+static struct checked_server check_server(struct arena *arena, const struct machine *machine)
+{
+    const struct check *check =
+        check_run(arena, machine, (struct check_options){.within = UNKNOWN});
+    return (struct checked_server){&check->network, count_findings(check, GP_SEVERITY_ERROR) > 0};
+}
+
 static bool make_designs(void *context, gp_error *error)
 {
     struct call *call = context;
     struct arena *arena = call->arena;
     gp_designs *handle = call->handle = NEW(arena, gp_designs);
-    struct lines lines, *files = NEW_ARRAY(arena, struct lines, call->catalog_count);
+    struct lines lines;
     handle->arena = arena;
-    for (size_t i = 0; i < call->catalog_count; i++)
-        if (!read_lines(arena, &call->catalogs[i], &files[i], error))
-            return false;
-    const struct catalog *catalog = catalog_read(arena, files, call->catalog_count, error);
-    if (!catalog || !read_lines(arena, call->cluster, &lines, error) ||
-        !cluster_read(arena, &lines, catalog, &handle->request, error))
-        return false;
-    for (size_t i = 0; i < handle->request.clusters.count; i++) {
-        const struct design *design =
-            design_make(arena, catalog, &handle->request, &handle->request.clusters.at[i], error);
-        if (!design)
-            return false;
-        VEC_PUSH(arena, handle->list, design);
-    }
-    return true;
+    const struct catalog *catalog = catalog_read(arena, call->catalogs, call->catalog_count, error);
+    return catalog && read_lines(arena, call->cluster, &lines, error) &&
+           cluster_read(arena, &lines, catalog, &handle->request, error) &&
+           designs_make(arena, &(struct design_givens){catalog, &handle->request, check_server},
+                        &handle->list, error);
 }
 
 gp_designs *gp_designs_new(const gp_input *cluster, const gp_input *catalogs, size_t catalog_count,

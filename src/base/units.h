@@ -56,6 +56,12 @@ extern const size_t lane_speed_count;
 /* A name such as "HDR", in any case; or NULL. */
 const struct lane_speed *scan_lane_speed(const char **at);
 
+/* Clearly slower: FDR is 56 Gb/s by name and 54.5 in data. False if either is NAN. */
+static inline bool is_slower_port(double gbps, double other_gbps)
+{
+    return gbps < 0.95 * other_gbps;
+}
+
 /* The data rate in Mb/s of a port that shows this rate, which up to FDR includes the encoding. */
 int port_data_mbps(double shown_gbps, int layer);
 

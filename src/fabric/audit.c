@@ -70,8 +70,8 @@ static void find_if_cut_off(struct audit *audit)
                                       "one end only, so more may be missing",
                                       halves, fabric->cables.count)
                        : "the dump is cut off inside its last line",
-                .fix =
-                    "save it again, whole; until then uplinks, rails and islands are not judged"},
+                .fix = "save it again, whole; until then uplinks, rails, islands and missing "
+                       "cables are not judged"},
             NULL);
 }
 

@@ -2,8 +2,8 @@
 #ifndef FABRIC_AUDIT_H
 #define FABRIC_AUDIT_H
 
+#include "analysis/pairing.h"
 #include "model/fabric.h"
-#include "rules/check.h"
 
 struct flaw {
     const char *rule;
@@ -42,8 +42,8 @@ struct audit {
     bool is_cut_off;
     VEC(struct leaf) leaves;
     VEC(struct flaw) flaws;
-    const struct span *span;    /* may be NULL */
-    const struct check *server; /* likewise */
+    const struct span *span;      /* may be NULL */
+    const struct pairing *server; /* its GPUs and NICs; likewise */
     struct gpu_ceiling alone, together;
 };
 

@@ -6,6 +6,8 @@
 
 /* More than a switch has speeds. */
 #define MOST_RATES 32
+/* An adapter that is as slow in this many like hosts, and faster in none, is meant to be. */
+#define FEWEST_BY_DESIGN 3
 
 enum direction { TO_HOSTS, SIDEWAYS, UPWARDS, DOWNWARDS };
 
@@ -46,15 +48,46 @@ static struct rate usual_rate(const struct station *station, enum direction dire
     return rates[best];
 }
 
-/* Names that differ only in their numbers, as those of like machines do. */
-static bool are_kin(const char *a, const char *b)
+/* The same for names that differ only in their numbers, as those of like machines do. */
+static uint64_t kinship(const char *name)
 {
-    for (;; a++, b++) {
-        a += strspn(a, "0123456789");
-        b += strspn(b, "0123456789");
-        if (lower_case(*a) != lower_case(*b) || !*a)
-            return !*a && !*b;
-    }
+    uint64_t hash = 0;
+    for (; *name; name++)
+        if (!is_digit(*name))
+            hash = hash_bytes(hash, &(char){lower_case(*name)}, 1);
+    return hash;
+}
+
+/* One port of one adapter, in all hosts that are kin. */
+struct like_ports {
+    size_t cables;
+    double fastest_gbps;
+};
+
+static struct like_ports *like_ports_of(struct arena *arena, struct map *by_kind,
+                                        struct cable_end end)
+{
+    const char *adapter = end.station->adapter ? end.station->adapter : "";
+    uint64_t key = hash_bytes(kinship(end.station->host->name), adapter, strlen(adapter));
+    key = hash_bytes(key, &end.port, sizeof end.port);
+    struct like_ports *like = map_get_number(by_kind, key);
+    if (!like)
+        map_put_number(arena, by_kind, key, like = NEW(arena, struct like_ports));
+    return like;
+}
+
+static struct map find_like_ports(struct arena *arena, const struct fabric *fabric)
+{
+    struct map by_kind = {0};
+    FOR_EACH (host, fabric->hosts)
+        FOR_EACH (adapter, host->adapters)
+            FOR_EACH (attachment, adapter->attachments) {
+                struct like_ports *like =
+                    like_ports_of(arena, &by_kind, (struct cable_end){adapter, attachment.port});
+                like->cables++;
+                like->fastest_gbps = fmax(like->fastest_gbps, attachment.cable->rate.gbps);
+            }
+    return by_kind;
 }
 
 static void report(struct audit *audit, struct cable *cable, struct rate usual, bool is_sure)
@@ -77,15 +110,21 @@ static void report(struct audit *audit, struct cable *cable, struct rate usual, 
 }
 
 /* An adapter may be of an older kind. Hosts like it on the same switch tell. */
-static void judge_host_cable(struct audit *audit, struct cable *cable, const struct station *leaf,
-                             struct rate usual)
+static void judge_host_cable(struct audit *audit, struct map *by_kind, struct cable *cable,
+                             const struct station *leaf, struct rate usual)
 {
-    const struct host_group *host = far_station(cable, leaf)->host;
+    struct cable_end end = cable->ends[cable->ends[0].station == leaf];
+    const struct host_group *host = end.station->host;
+    const struct like_ports *like = like_ports_of(audit->arena, by_kind, end);
+    if (host->is_named && like->cables >= FEWEST_BY_DESIGN &&
+        like->fastest_gbps <= cable->rate.gbps)
+        return;
+    uint64_t kin = kinship(host->name);
     size_t faster_kin = 0;
     bool has_kin = false;
     FOR_EACH (attachment, leaf->attachments) {
         const struct host_group *other = attachment.far->host;
-        if (!other || other == host || !host->is_named || !are_kin(other->name, host->name))
+        if (!other || other == host || !host->is_named || kinship(other->name) != kin)
             continue;
         has_kin = true;
         faster_kin += attachment.cable->rate.gbps > cable->rate.gbps;
@@ -105,6 +144,7 @@ void audit_rates(struct audit *audit)
         FOR_EACH (attachment, station->attachments)
             habit->fastest_gbps = fmax(habit->fastest_gbps, attachment.cable->rate.gbps);
     }
+    struct map by_kind = find_like_ports(audit->arena, fabric);
     FOR_EACH (cable, fabric->cables) {
         const struct station *near = cable->ends[0].station, *far = cable->ends[1].station;
         if (!near->is_switch || direction_of(near, far) == DOWNWARDS) {
@@ -123,7 +163,7 @@ void audit_rates(struct audit *audit)
             continue;
         }
         if (direction == TO_HOSTS)
-            judge_host_cable(audit, cable, near, usual);
+            judge_host_cable(audit, &by_kind, cable, near, usual);
         /* The far switch may be an older one, which is no fault. */
         else if (cable->rate.gbps < (direction == SIDEWAYS
                                          ? habits[far->index]->usual[SIDEWAYS].gbps

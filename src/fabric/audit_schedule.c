@@ -3,15 +3,23 @@
 #include "base/units.h"
 #include "fabric/audit.h"
 
-/* FDR is 56 Gb/s by name and 54.5 in data. */
-#define NEARLY 0.95
-
 struct collation {
     struct audit *audit;
-    struct fabric *schedule;  /* in which a cable that is accounted for is marked as faulty */
+    struct fabric *schedule;
     struct station **planned; /* by a real station's index */
     struct map halves;        /* of swaps, by the lines of their two planned cables */
+    struct map settled; /* by address: planned cables that are there, and real ones in a swap */
 };
+
+static void settle(struct collation *collation, struct cable *cable)
+{
+    map_put_number(collation->audit->arena, &collation->settled, (uintptr_t)cable, cable);
+}
+
+static bool is_settled(const struct collation *collation, const struct cable *cable)
+{
+    return map_get_number(&collation->settled, (uintptr_t)cable);
+}
 
 static struct station *planned_station(struct arena *scratch, const struct fabric *schedule,
                                        const struct station *station)
@@ -63,7 +71,7 @@ static void judge_rate(struct audit *audit, struct cable *cable, const struct ca
     double wanted = known(cable->rate.lanes) && !known(planned->rate.lanes)
                         ? port_data_mbps(planned->rate.gbps, LAYER_INFINIBAND) / 1000.0
                         : planned->rate.gbps;
-    if (!(cable->rate.gbps < NEARLY * wanted))
+    if (!is_slower_port(cable->rate.gbps, wanted))
         return;
     add_flaw(
         audit,
@@ -76,7 +84,7 @@ static void judge_rate(struct audit *audit, struct cable *cable, const struct ca
 }
 
 /* Two cables that join the ends of the same two planned ones have been swapped. */
-static bool completes_a_swap(struct collation *collation, struct cable *cable, struct cable **other)
+static bool completes_a_swap(struct collation *collation, struct cable *cable)
 {
     struct audit *audit = collation->audit;
     struct arena *arena = audit->arena;
@@ -86,15 +94,19 @@ static bool completes_a_swap(struct collation *collation, struct cable *cable, s
         return false;
     uint64_t key =
         a->line < b->line ? (uint64_t)a->line << 32 | b->line : (uint64_t)b->line << 32 | a->line;
-    if (!(*other = map_get_number(&collation->halves, key))) {
+    struct cable *other = map_get_number(&collation->halves, key);
+    if (!other) {
         map_put_number(arena, &collation->halves, key, cable);
         return false;
     }
-    a->is_faulty = b->is_faulty = (*other)->is_faulty = true;
+    settle(collation, a);
+    settle(collation, b);
+    settle(collation, other);
+    other->is_faulty = true;
     add_flaw(audit,
              (struct flaw){"swapped-cables", GP_SEVERITY_ERROR,
                            arena_printf(arena, "%s, and %s, should be %s, and %s",
-                                        cable_title(arena, audit->fabric, *other),
+                                        cable_title(arena, audit->fabric, other),
                                         cable_title(arena, audit->fabric, cable),
                                         cable_title(arena, collation->schedule, a),
                                         cable_title(arena, collation->schedule, b)),
@@ -109,24 +121,21 @@ void audit_against(struct audit *audit, struct fabric *schedule)
     const struct fabric *fabric = audit->fabric;
     struct collation collation = {
         audit, schedule, .planned = NEW_ARRAY(arena, struct station *, fabric->stations.count)};
-    struct map swapped = {0};
     VEC(struct cable *) strays = {0};
     FOR_EACH (station, fabric->stations)
         collation.planned[station->index] = planned_station(scratch, schedule, station);
     arena_clear(scratch);
     FOR_EACH (cable, fabric->cables) {
-        struct cable *planned = as_planned(&collation, cable), *other;
+        struct cable *planned = as_planned(&collation, cable);
         if (planned) {
-            planned->is_faulty = true;
+            settle(&collation, planned);
             judge_rate(audit, cable, planned);
-        } else if (completes_a_swap(&collation, cable, &other)) {
-            map_put_number(arena, &swapped, other->line, other);
-        } else {
+        } else if (!completes_a_swap(&collation, cable)) {
             VEC_PUSH(arena, strays, cable);
         }
     }
     FOR_EACH (cable, strays)
-        if (!map_get_number(&swapped, cable->line))
+        if (!is_settled(&collation, cable))
             add_flaw(audit,
                      (struct flaw){
                          "extra-cable", GP_SEVERITY_WARNING,
@@ -135,7 +144,7 @@ void audit_against(struct audit *audit, struct fabric *schedule)
                          .fix = "move it to where a cable is missing, or add it to the schedule"},
                      cable);
     FOR_EACH (cable, schedule->cables)
-        if (!cable->is_faulty)
+        if (!audit->is_cut_off && !is_settled(&collation, cable))
             add_flaw(audit,
                      (struct flaw){"missing-cable", GP_SEVERITY_ERROR,
                                    arena_printf(arena, "%s (%s:%u) is missing or down",

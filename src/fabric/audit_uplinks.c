@@ -5,6 +5,7 @@ struct sibling {
     struct station *station;
     size_t pod, uplinks, downlinks;
     double uplink_gbps; /* of the fastest, since a slower pod's leaves are no peers of a faster's */
+    double down_gbps;   /* of all; NAN if any is unknown */
 };
 
 typedef VEC(struct sibling) sibling_list;
@@ -37,14 +38,20 @@ static const struct sibling *usual_among(const struct sibling *siblings, size_t 
     return usual;
 }
 
+/* A switch with at most half the usual load may have been given uplinks to match. */
+static bool is_in_proportion(double load, size_t uplinks, double usual_load, size_t usual_uplinks)
+{
+    return 2 * load <= usual_load && load * (double)usual_uplinks <= usual_load * (double)uplinks;
+}
+
 static void judge_pod(struct audit *audit, const struct sibling *siblings, size_t count)
 {
     size_t votes;
     const struct sibling *usual = usual_among(siblings, count, &votes);
     for (const struct sibling *one = siblings; one->uplinks < usual->uplinks; one++) {
-        /* A half-empty switch may have been given uplinks to match. */
-        if (2 * one->downlinks <= usual->downlinks &&
-            one->downlinks * usual->uplinks <= usual->downlinks * one->uplinks)
+        if (is_in_proportion((double)one->downlinks, one->uplinks, (double)usual->downlinks,
+                             usual->uplinks) ||
+            is_in_proportion(one->down_gbps, one->uplinks, usual->down_gbps, usual->uplinks))
             continue;
         one->station->is_faulty = true;
         add_flaw(audit,
@@ -71,7 +78,10 @@ void audit_uplinks(struct audit *audit)
         struct sibling sibling = {.station = station};
         FOR_EACH (attachment, station->attachments) {
             const struct station *far = attachment.far;
-            sibling.downlinks += far->tier < station->tier;
+            if (far->tier < station->tier) {
+                sibling.downlinks++;
+                sibling.down_gbps += attachment.cable->rate.gbps;
+            }
             if (far->tier <= station->tier || !known(station->tier))
                 continue;
             sibling.uplinks++;

@@ -99,3 +99,27 @@ void bill_make(struct design *design, const struct wiring *wiring,
     for (size_t i = 0; i < design->bill.lines.count; i++)
         price_line(design, &design->bill.lines.at[i], request);
 }
+
+void bills_check_costs(struct design *first, design_list designs,
+                       const struct cluster_request *request)
+{
+    struct arena *arena = first->arena;
+    string_list names = {0}, unused = {0};
+    FOR_EACH (design, designs)
+        FOR_EACH (line, design->bill.lines)
+            string_list_add_once(arena, &names, line.name);
+    FOR_EACH (cost, request->costs) {
+        bool is_used = false;
+        FOR_EACH (name, names)
+            is_used |= text_equal_nocase(name, cost.name);
+        if (!is_used)
+            VEC_PUSH(arena, unused, cost.name);
+    }
+    if (unused.count)
+        design_note(first, GP_VERDICT_PASS, "unused-cost",
+                    arena_printf(arena, "no bill has '%s'%s, given under costs%s", unused.at[0],
+                                 unused.count > 1
+                                     ? arena_printf(arena, " or %zu more", unused.count - 1)
+                                     : "",
+                                 text_suggest(arena, unused.at[0], names)));
+}

@@ -50,7 +50,7 @@ static void check_network_cap(struct fitting *fitting, signal_set usable)
 {
     const struct component *adapter = fitting->adapter;
     const struct signal *best = signals_fastest(usable);
-    if (signal_gbps(best) < adapter->port_gbps)
+    if (is_slower_port(signal_gbps(best), adapter->port_gbps))
         fitting_add(fitting, GP_VERDICT_WARN, "network", "%s runs %g Gb/s on %s, and %g as %s.",
                     adapter->name, signal_gbps(best), layers_text(1U << best->layer),
                     adapter->port_gbps, signals_fastest(adapter->signals)->name);
@@ -82,7 +82,7 @@ void fit_link(struct fitting *fitting)
         } else {
             const struct signal *before = signals_fastest(common),
                                 *after = signals_fastest(common &= own);
-            if (signal_gbps(after) < signal_gbps(before))
+            if (is_slower_port(signal_gbps(after), signal_gbps(before)))
                 report_cap(fitting, parts[i], before, after);
         }
     }

@@ -1,7 +1,7 @@
 #include "fabric/design.h"
 
 #include "base/text.h"
-#include "rules/check.h"
+#include "model/verdict.h"
 
 void design_note(struct design *design, gp_verdict verdict, const char *rule, const char *message)
 {
@@ -17,14 +17,30 @@ static bool can_run(const struct cluster_item *item, enum link_layer layer)
     return !item->layers || item->layers >> layer & 1;
 }
 
-/* InfiniBand, unless the user or the parts say otherwise. */
-static enum link_layer choose_layer(const struct cluster *cluster)
+typedef VEC(const struct cluster_item *) item_list;
+
+static item_list items_of(struct arena *arena, const struct cluster *cluster)
+{
+    item_list items = {0};
+    VEC_PUSH(arena, items, &cluster->spine);
+    VEC_PUSH(arena, items, &cluster->uplink_cable);
+    for (size_t i = 0; i < cluster->pods.count; i++) {
+        VEC_PUSH(arena, items, &cluster->pods.at[i].adapter);
+        VEC_PUSH(arena, items, &cluster->pods.at[i].cable);
+        VEC_PUSH(arena, items, &cluster->pods.at[i].leaf);
+    }
+    return items;
+}
+
+/* The user's, or that of the first part that runs only one, or InfiniBand. */
+static enum link_layer choose_layer(const struct cluster *cluster, item_list items)
 {
     if (known(cluster->layer))
         return (enum link_layer)cluster->layer;
-    const struct cluster_item *decider =
-        cluster->spine.layers ? &cluster->spine : &cluster->pods.at[0].adapter;
-    return can_run(decider, LAYER_INFINIBAND) ? LAYER_INFINIBAND : LAYER_ETHERNET;
+    FOR_EACH (item, items)
+        if (can_run(item, LAYER_INFINIBAND) != can_run(item, LAYER_ETHERNET))
+            return can_run(item, LAYER_INFINIBAND) ? LAYER_INFINIBAND : LAYER_ETHERNET;
+    return LAYER_INFINIBAND;
 }
 
 static void check_layer(struct design *design, const struct cluster_item *item)
@@ -32,18 +48,7 @@ static void check_layer(struct design *design, const struct cluster_item *item)
     if (!can_run(item, design->layer))
         design_note(design, GP_VERDICT_FAIL, "network",
                     arena_printf(design->arena, "%s does not run %s", item->part,
-                                 design->layer == LAYER_ETHERNET ? "Ethernet" : "InfiniBand"));
-}
-
-static void check_layers(struct design *design)
-{
-    check_layer(design, &design->cluster->spine);
-    check_layer(design, &design->cluster->uplink_cable);
-    FOR_EACH (pod, design->cluster->pods) {
-        check_layer(design, &pod.adapter);
-        check_layer(design, &pod.cable);
-        check_layer(design, &pod.leaf);
-    }
+                                 layers_text(1U << design->layer)));
 }
 
 static bool size_network(struct design *design, gp_error *error)
@@ -122,22 +127,23 @@ static void sum_pods(struct design *design)
     }
 }
 
-const struct design *design_make(struct arena *arena, const struct catalog *catalog,
-                                 const struct cluster_request *request,
-                                 const struct cluster *cluster, gp_error *error)
+static struct design *design_make(struct arena *arena, const struct design_givens *givens,
+                                  const struct cluster *cluster, gp_error *error)
 {
     struct design *design = NEW(arena, struct design);
-    *design =
-        (struct design){arena, cluster, .layer = choose_layer(cluster), .verdict = GP_VERDICT_PASS};
+    item_list items = items_of(arena, cluster);
+    *design = (struct design){arena, cluster, .layer = choose_layer(cluster, items),
+                              .verdict = GP_VERDICT_PASS};
     design->layout = (struct layout){cluster->topology,
                                      cluster->tiers,
                                      cluster->oversubscription,
                                      cluster->spine.ports,
                                      fmin(cluster->spine.gbps, cluster->uplink_cable.gbps),
                                      .set_count = (int)cluster->pods.count};
-    check_layers(design);
+    FOR_EACH (item, items)
+        check_layer(design, item);
     for (int pod = 0; pod < design->layout.set_count; pod++)
-        if (!design_hosts(design, catalog, pod, error))
+        if (!design_hosts(design, givens, pod, error))
             return NULL;
     if (!size_network(design, error))
         return NULL;
@@ -146,9 +152,25 @@ const struct design *design_make(struct arena *arena, const struct catalog *cata
     struct wiring wiring = layout_wire(scratch, &design->layout);
     FOR_EACH (link, wiring.links)
         design->links[link.span]++;
-    bill_make(design, &wiring, request);
+    bill_make(design, &wiring, givens->request);
     arena_clear(scratch);
     sum_pods(design);
     design->most_nodes = layout_most_nodes(&design->layout);
     return design;
+}
+
+bool designs_make(struct arena *arena, const struct design_givens *givens, design_list *designs,
+                  gp_error *error)
+{
+    struct design *first = NULL;
+    for (size_t i = 0; i < givens->request->clusters.count; i++) {
+        struct design *design = design_make(arena, givens, &givens->request->clusters.at[i], error);
+        if (!design)
+            return false;
+        first = first ? first : design;
+        VEC_PUSH(arena, *designs, design);
+    }
+    if (first)
+        bills_check_costs(first, *designs, givens->request);
+    return true;
 }

@@ -2,6 +2,7 @@
 #ifndef FABRIC_DESIGN_H
 #define FABRIC_DESIGN_H
 
+#include "analysis/pairing.h"
 #include "fabric/chain.h"
 #include "fabric/design_layout.h"
 
@@ -46,19 +47,35 @@ struct design {
 
 typedef VEC(const struct design *) design_list;
 
-/* NULL on error. */
-const struct design *design_make(struct arena *arena, const struct catalog *catalog,
-                                 const struct cluster_request *request,
-                                 const struct cluster *cluster, gp_error *error);
+/* What `check` says of a server. */
+struct checked_server {
+    const struct pairing *network;
+    bool has_faults;
+};
+
+struct design_givens {
+    const struct catalog *catalog;
+    const struct cluster_request *request;
+    struct checked_server (*check)(struct arena *arena, const struct machine *machine);
+};
+
+/* One for each cluster of the request. */
+bool designs_make(struct arena *arena, const struct design_givens *givens, design_list *designs,
+                  gp_error *error);
 
 /* Adds a finding, unless it is there. */
 void design_note(struct design *design, gp_verdict verdict, const char *rule, const char *message);
 
 /* Fills a pod's own rate and the givens of its leaf set from its server and parts. */
-bool design_hosts(struct design *design, const struct catalog *catalog, int pod, gp_error *error);
+bool design_hosts(struct design *design, const struct design_givens *givens, int pod,
+                  gp_error *error);
 
 void bill_make(struct design *design, const struct wiring *wiring,
                const struct cluster_request *request);
+
+/* Notes on the first design each cost whose name is in no bill, which may be a typing slip. */
+void bills_check_costs(struct design *first, design_list designs,
+                       const struct cluster_request *request);
 
 /* NAN unless every line has a price. */
 static inline double design_cost(const struct design *design)

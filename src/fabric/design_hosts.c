@@ -1,7 +1,6 @@
 /* What one node of a pod can send: through its PCIe tree, its adapters and their cables. */
 #include "analysis/wire.h"
 #include "fabric/design.h"
-#include "rules/check.h"
 
 struct sender {
     int gpus, nics;
@@ -16,13 +15,13 @@ static double slot_gbps(struct link_mode slot)
 }
 
 /* The slowest GPU counts, since a collective waits for it. */
-static struct sender examine(struct design *design, const struct machine *machine)
+static struct sender examine(struct design *design, const struct design_givens *givens,
+                             const struct machine *machine)
 {
-    const struct check *check =
-        check_run(design->arena, machine, (struct check_options){.within = UNKNOWN});
+    struct checked_server checked = givens->check(design->arena, machine);
     struct sender host = {(int)machine->gpus.count, 0, UNKNOWN_MODE, NAN, NAN, false};
     node_list nics = {0};
-    FOR_EACH (pair, check->network.pairs) {
+    FOR_EACH (pair, checked.network->pairs) {
         if (!pair->peer)
             continue;
         struct link_mode slot = link_above(pair->peer).loaded;
@@ -34,7 +33,7 @@ static struct sender examine(struct design *design, const struct machine *machin
         host.is_upper_bound |= pair->route.is_upper_bound || isnan(pair->shared_gbps);
     }
     host.nics = (int)nics.count;
-    if (count_findings(check, GP_SEVERITY_ERROR))
+    if (checked.has_faults)
         design_note(design, GP_VERDICT_WARN, "server",
                     arena_printf(design->arena,
                                  "the server has faults, which 'gpupath check %s' names",
@@ -73,17 +72,19 @@ static struct chain check_parts(struct design *design, const struct catalog *cat
     return chain;
 }
 
-bool design_hosts(struct design *design, const struct catalog *catalog, int pod, gp_error *error)
+bool design_hosts(struct design *design, const struct design_givens *givens, int pod,
+                  gp_error *error)
 {
     const struct cluster *cluster = design->cluster;
     const struct cluster_pod *asked = &cluster->pods.at[pod];
     const struct cluster_server *server = &asked->server;
-    struct sender host = server->machine ? examine(design, server->machine) : stated(server);
+    struct sender host =
+        server->machine ? examine(design, givens, server->machine) : stated(server);
     if (!host.nics)
         return fail_input(error, server->place,
                           "this server has no GPU with a NIC; state it instead, as in "
                           "{gpus: 8, nics: 8, slot: gen5x16}");
-    struct chain chain = check_parts(design, catalog, asked, host.slot);
+    struct chain chain = check_parts(design, givens->catalog, asked, host.slot);
     double wire = fmin(isnan(asked->adapter.gbps) ? host.port_gbps : asked->adapter.gbps,
                        fmin(chain.wire_gbps, fmin(asked->cable.gbps, asked->leaf.gbps)));
     double payload = wire * rdma_efficiency((int)design->layer, UNKNOWN);

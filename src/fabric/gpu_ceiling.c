@@ -1,5 +1,4 @@
-/* From a GPU through its server and the fabric to another. Every host is taken to be that server.
- */
+/* From a GPU through its server and the fabric to another. Every host is that server. */
 #include "analysis/wire.h"
 #include "fabric/audit.h"
 
@@ -31,7 +30,9 @@ void audit_gpu_ceilings(struct audit *audit)
     const struct span *span = audit->span;
     node_list nics = {0};
     audit->alone = audit->together = (struct gpu_ceiling){NAN, NULL};
-    FOR_EACH (pair, audit->server->network.pairs) {
+    if (!audit->server)
+        return;
+    FOR_EACH (pair, audit->server->pairs) {
         node_list_add_once(arena, &nics, pair->peer);
         if (!pair->route.bottleneck)
             continue;
@@ -46,7 +47,7 @@ void audit_gpu_ceilings(struct audit *audit)
         return;
     struct wire wire = wire_of(nics.at[0]);
     double efficiency = rdma_efficiency(wire.layer, wire.mtu),
-           gpus = (double)audit->server->network.pairs.count;
+           gpus = (double)audit->server->pairs.count;
     if (span) {
         hold_to_cables(audit, span->adapters[0], efficiency);
         hold_to_cables(audit, span->adapters[1], efficiency);

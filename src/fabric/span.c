@@ -40,18 +40,18 @@ static bool add_name(struct gathering *gathering, const char *name)
     const struct map *hosts = &gathering->fabric->hosts_by_name;
     const struct host_group *host = map_get(hosts, lowered(arena, name));
     const char *space = host ? NULL : strrchr(name, ' ');
-    size_t *count = &gathering->span->adapters[gathering->side].count, before = *count;
-    bool is_found = false;
+    bool is_found = false, is_counted = false;
     if (space)
         host = map_get(hosts, lowered(arena, arena_strndup(arena, name, (size_t)(space - name))));
     for (size_t i = 0; host && i < host->adapters.count; i++) {
+        is_counted |= gathering->sides[host->adapters.at[i]->index] == 1 + gathering->side;
         if (space && !text_equal_nocase(host->adapters.at[i]->adapter, space + 1))
             continue;
         if (!add_adapter(gathering, host->adapters.at[i]))
             return false;
         is_found = true;
     }
-    gathering->span->hosts[gathering->side] += *count > before;
+    gathering->span->hosts[gathering->side] += !is_counted;
     return is_found || refuse_name(gathering, name);
 }
 

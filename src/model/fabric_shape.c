@@ -7,28 +7,33 @@
 /* A spine may carry a manager or two. It is told by its neighbours having this many times more. */
 #define MORE_HOSTS_BELOW 4
 
-/* A dropped cable is marked by having no line. */
+static bool is_inside_a_switch(const struct station *station)
+{
+    return !station->is_switch && text_find(station->name, "Aggregation Node");
+}
+
+static void detach(struct cable_end end)
+{
+    struct station *station = end.station;
+    size_t kept = 0;
+    FOR_EACH (attachment, station->attachments)
+        if (attachment.port != end.port)
+            station->attachments.at[kept++] = attachment;
+    station->attachments.count = kept;
+}
+
 static void drop_what_is_internal(struct fabric *fabric)
 {
     size_t kept = 0;
-    FOR_EACH (station, fabric->stations) {
-        if (station->is_switch || !text_find(station->name, "Aggregation Node"))
-            continue;
-        for (; station->attachments.count; station->attachments.count--) {
-            struct attachment own = station->attachments.at[station->attachments.count - 1];
-            size_t left = 0;
-            own.cable->line = 0;
-            if (own.far == station)
-                continue;
-            FOR_EACH (attachment, own.far->attachments)
-                if (attachment.cable != own.cable)
-                    own.far->attachments.at[left++] = attachment;
-            own.far->attachments.count = left;
+    FOR_EACH (cable, fabric->cables) {
+        if (is_inside_a_switch(cable->ends[0].station) ||
+            is_inside_a_switch(cable->ends[1].station)) {
+            detach(cable->ends[0]);
+            detach(cable->ends[1]);
+        } else {
+            fabric->cables.at[kept++] = cable;
         }
     }
-    FOR_EACH (cable, fabric->cables)
-        if (cable->line)
-            fabric->cables.at[kept++] = cable;
     fabric->cables.count = kept;
 }
 

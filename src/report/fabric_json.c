@@ -1,5 +1,6 @@
 #include "report/fabrics.h"
 #include "report/json.h"
+#include "rules/check.h"
 
 static json_t *json_count(size_t count)
 {

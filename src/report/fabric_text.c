@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "report/fabrics.h"
 #include "report/machine_text.h"
+#include "rules/check.h"
 
 #define MOST_ROWS 12
 #define MOST_ALIKE 8

@@ -62,15 +62,6 @@ static gp_verdict attachment_verdict(const struct check *check, const struct pai
     return range.nearest >= GP_CLASS_PHB ? GP_VERDICT_WARN : GP_VERDICT_UNKNOWN;
 }
 
-gp_verdict worse_verdict(gp_verdict a, gp_verdict b)
-{
-    static const int badness[] = {[GP_VERDICT_PASS] = 0,
-                                  [GP_VERDICT_UNKNOWN] = 1,
-                                  [GP_VERDICT_WARN] = 2,
-                                  [GP_VERDICT_FAIL] = 3};
-    return badness[a] >= badness[b] ? a : b;
-}
-
 static bool waived_for(const struct check *check, const struct finding *finding,
                        const struct node *device)
 {

@@ -3,6 +3,7 @@
 #define RULES_CHECK_H
 
 #include "analysis/pairing.h"
+#include "model/verdict.h"
 
 struct waiver {
     const struct rule *rule;
@@ -63,9 +64,6 @@ static inline bool decides_outcome(const struct pair *pair)
 {
     return !pair->peer || pair->peer->kind == GP_KIND_NIC || pair->is_pinned;
 }
-
-/* Pass, unknown, warn and fail, in that order. */
-gp_verdict worse_verdict(gp_verdict a, gp_verdict b);
 
 /* The findings of one severity that are not waived. */
 size_t count_findings(const struct check *check, gp_severity severity);

@@ -54,6 +54,17 @@ class Findings(FabricCase):
         self.assertEqual(self.rules(self.audit(rows)), [])
         self.assert_only(self.audit(rows + [["login HCA-1", 1, "leaf2", 30, "4xQDR"]]), "slow-link", "login", "warning")
 
+    def test_an_adapter_that_is_slower_in_every_host_is_no_fault(self):
+        rows = fat_tree() + [[f"gpu{host:02} mlx5_9", 1, "leaf1" if host < 3 else "leaf3", 20 + host, "4xEDR"] for host in (1, 2, 5, 6)]
+        self.assertEqual(self.rules(self.audit(rows)), [])
+        rows[-1][4] = "4xSDR"
+        self.assert_only(self.audit(rows), "slow-link", "^gpu06 mlx5_9", "error")
+
+    def test_slower_hosts_need_fewer_uplinks(self):
+        rows = fat_tree() + [[f"old{n} HCA-1", 1, "leaf9", n, "4xEDR"] for n in (1, 2, 3, 4)] + [["leaf9", 10 + n, f"spine{n}", 30, "4xHDR"] for n in (1, 2)]
+        self.assertEqual(self.rules(self.audit(rows)), [])
+        self.assert_only(self.audit(rows[:-1]), "uneven-uplinks", "leaf9 has 1 uplink")
+
     def test_uneven_uplinks(self):
         rows = fat_tree()
         rows.remove(row_at(rows, "leaf3", 6))
@@ -130,6 +141,15 @@ class Schedules(FabricCase):
         answer = self.fabric(schedule(rows))
         self.assertEqual((answer["switches"], answer["hosts"], answer["leaves"][0]["oversubscription"], len(answer["remarks"])), (2, 6, 3, 1))
 
+    def test_a_kind_settles_it_and_one_that_tells_nothing_leaves_it_to_the_name(self):
+        rows = [("a", "host"), ("b", "HCA"), ("node3", "storage")]
+        answer = self.fabric("from,from_kind,port,to,to_kind,port\n" + "".join(f"{name},{kind},1,gpu-rack,GPU switch,{n}\n" for n, (name, kind) in enumerate(rows)))
+        self.assertEqual((answer["hosts"], answer["switches"], answer["remarks"]), (3, 1, []))
+
+    def test_no_cable_is_missing_from_a_dump_that_is_cut_off(self):
+        text = discovered(fat_tree())
+        self.assertEqual(self.rules(self.fabric(text[:len(text) // 5], "--expect", self.file(schedule(fat_tree())))), ["cut-off"])
+
     def test_mistakes(self):
         start = "from,port,to,port,rate\ngpu1,1,leaf1,1,400\n"
         for row, message in [("gpu2,1,leaf1,1,400\n", ":3: leaf1 port 1 already has another cable, on line 2"), ("gpu2,1,leaf1,,400\n", ":3: the second port is missing"),
@@ -185,6 +205,11 @@ class Capacity(FabricCase):
             self.assertIn(shared[1], ceiling["shared_bottleneck"])
         whole = self.fabric(schedule(fat_tree(uplinks=2, rate="NDR")), self.file(server))["gpu_to_gpu"]
         self.assertEqual((whole["shared_gbps"], whole["shared_bottleneck"]), (198.6, "the uplinks of leaf1"))
+
+    def test_a_host_named_by_its_adapters_is_one_host(self):
+        server = self.file(Server(2))
+        whole, by_adapter = (self.between(fat_tree(), side, "gpu05", server)["gpu_to_gpu"]["shared_gbps"] for side in ("gpu01", "gpu01 mlx5_0,gpu01 mlx5_1"))
+        self.assertEqual((whole, by_adapter), (198.6, 198.6))
 
     def test_mistakes(self):
         path = self.file(schedule(fat_tree()))

@@ -6,7 +6,7 @@ import random
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from support.harness import Case, described
+from support.harness import ROOT, Case, described
 
 CLUSTER_V1 = Path(__file__).parent / "samples" / "cluster-v1.yaml"
 DGX = {"gpus": 8, "nics": 8, "slot": "gen5x16"}
@@ -221,6 +221,15 @@ class Rates(Plan):
         self.assertIn("do not fit", self.run_command("plan", path, "--csv", statuses=(1,)).stderr)
         self.assertEqual(self.design(switch="QM9700", network="roce")["verdict"], "fail")
 
+    def test_any_part_that_runs_only_ethernet_chooses_it(self):
+        for fields in {"uplink_cable": "MCP1660"}, {"pods": [{"switch": "SN4700"}]}, {"pods": [{}, {"adapter": "MCX516A-CDAT"}]}:
+            design = self.design(**fields)
+            self.assertEqual((design["network"], design["verdict"]), ("roce", "pass"), fields)
+
+    def test_a_faulty_server_is_named(self):
+        design = self.design(server=str(ROOT / "data" / "examples" / "faulty.yaml"))
+        self.assertEqual((design["verdict"], design["findings"][0]["rule"]), ("warn", "server"))
+
     def test_lossless_settings_are_for_roce(self):
         self.assertEqual(self.design(switch="QM9700")["lossless"], [])
         self.assertLessEqual({"PFC", "ECN", "MTU"}, {row["setting"] for row in self.design(switch="SN5600")["lossless"]})
@@ -243,6 +252,12 @@ class Bills(Plan):
         text = self.run_command("plan", CLUSTER_V1).stdout
         self.assertRegex(text, r"give the price of 400G adapter, 64x400G switch")
         self.assertRegex(text, r"\nndr +pass +512 +24 +768 +1:1 +397 +144139 +0\.71 +9\.1\n")
+
+    def test_a_cost_that_no_bill_has_is_noted(self):
+        top = {"costs": {"QM970": {"price": 1}, "qm8700": {"price": 1}}, "alternatives": [{"switch": "QM8700"}]}
+        design = self.design(top, switch="QM9700")
+        self.assertEqual(design["verdict"], "pass")
+        self.assertIn("no bill has 'QM970', given under costs; did you mean 'QM9700'?", [f["message"] for f in design["findings"]])
 
     def test_a_breakout_ends_at_one_switch(self):
         design = self.design(nodes=21, topology="rail-optimised", cable={"name": "fan", "links": 4})

@@ -111,8 +111,10 @@ static int tells_of_a_switch(const char *name, const char *port, const char *kin
     static const char *const hosts[] = {"host", "node",    "gpu",     "server",
                                         "dgx",  "compute", "adapter", NULL};
     const char *space = strrchr(name, ' ');
-    if (*kind)
-        return !has_part(kind, hosts);
+    if (has_part(kind, switches) || text_find(kind, "leaf"))
+        return 1;
+    if (has_part(kind, hosts) || names_an_adapter(kind))
+        return 0;
     if (space && names_an_adapter(space + 1))
         return 0;
     if (has_part(name, switches) || text_find(name, "leaf"))

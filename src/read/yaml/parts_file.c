@@ -1,4 +1,5 @@
 #include "read/yaml/parts_file.h"
+#include "read/inputs.h"
 
 #include "base/text.h"
 #include "catalog/catalog.h"
@@ -236,19 +237,20 @@ static bool read_file(struct arena *arena, const struct lines *lines, struct cat
     return catalog_add(arena, catalog, components, error);
 }
 
-const struct catalog *catalog_read(struct arena *arena, const struct lines *files, size_t count,
+const struct catalog *catalog_read(struct arena *arena, const gp_input *files, size_t count,
                                    gp_error *error)
 {
     struct catalog *catalog = catalog_new(arena);
+    struct lines lines;
     for (size_t i = 0; i < catalog_sheet_count; i++) {
-        struct lines lines;
         char *text = arena_strdup(arena, catalog_sheets[i].text);
         if (!lines_from_text(arena, catalog_sheets[i].file, text, strlen(text), &lines, error) ||
             !read_file(arena, &lines, catalog, error))
             return NULL;
     }
     for (size_t i = 0; i < count; i++)
-        if (!read_file(arena, &files[i], catalog, error))
+        if (!read_lines(arena, &files[i], &lines, error) ||
+            !read_file(arena, &lines, catalog, error))
             return NULL;
     return catalog;
 }

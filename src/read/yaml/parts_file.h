@@ -3,10 +3,11 @@
 #define READ_PARTS_FILE_H
 
 #include "catalog/parts.h"
-#include "read/lines.h"
+
+#include <gpupath/gpupath.h>
 
 /* The built-in parts, and then the user's own files, whose entries replace those. NULL on error. */
-const struct catalog *catalog_read(struct arena *arena, const struct lines *files, size_t count,
+const struct catalog *catalog_read(struct arena *arena, const gp_input *files, size_t count,
                                    gp_error *error);
 
 #endif
