@@ -62,7 +62,7 @@ def main(output: Path, inputs: list[Path]) -> None:
         '#include "catalog/catalog.h"\n'
         + array("spec", "catalog_spec", specs)
         + array("example", "catalog_example", examples)
-        + array("sheet", "catalog_sheet", sheets),
+        + array("parts_sheet", "catalog_sheet", sheets),
         encoding="utf-8",
     )
 

@@ -5,20 +5,15 @@
 /* Gen2 x16. A GPU that reads this or less, in an input that gives no maximum, is likely idle. */
 #define FASTEST_IDLE_GBPS 64.5
 
-static int either(int preferred, int fallback)
-{
-    return known(preferred) ? preferred : fallback;
-}
-
 static struct link_mode either_mode(struct link_mode preferred, struct link_mode fallback)
 {
-    return (struct link_mode){either(preferred.gen, fallback.gen),
-                              either(preferred.width, fallback.width)};
+    return (struct link_mode){known_or(preferred.gen, fallback.gen),
+                              known_or(preferred.width, fallback.width)};
 }
 
 static int lesser(int a, int b)
 {
-    return known(a) && known(b) && b < a ? b : either(a, b);
+    return known(a) && known(b) && b < a ? b : known_or(a, b);
 }
 
 static bool is_inside_gpu(const struct node *bridge)
@@ -70,8 +65,8 @@ static bool both_ends_known(const struct link *link)
 
 static double recorded_gbps(const struct link *link)
 {
-    int mbps = either(link->device->facts.raw_link_mbps,
-                      link->port ? link->port->facts.raw_link_mbps : UNKNOWN);
+    int mbps = known_or(link->device->facts.raw_link_mbps,
+                        link->port ? link->port->facts.raw_link_mbps : UNKNOWN);
     return known(mbps) ? mbps / 1000.0 : NAN;
 }
 
@@ -119,7 +114,7 @@ struct link link_above(const struct node *node)
 
 double usable_gbps(double raw_gbps, int gen, int payload)
 {
-    return raw_gbps * pcie_efficiency(gen, either(payload, USUAL_PAYLOAD));
+    return raw_gbps * pcie_efficiency(gen, known_or(payload, USUAL_PAYLOAD));
 }
 
 const char *link_text(struct arena *arena, const struct link *link)

@@ -29,6 +29,12 @@ struct pair {
     unsigned unseen; /* conditions of support that no input shows: a bit for each enum topic */
 };
 
+/* The hop that sets its rate with all pairs running, or NULL. */
+static inline const struct hop *pair_limit(const struct pair *pair)
+{
+    return pair->crowded ? pair->crowded : pair->route.bottleneck;
+}
+
 struct pin {
     const struct node *gpu, *peer;
 };

@@ -1,4 +1,5 @@
 #include "analysis/symmetry.h"
+#include "base/sets.h"
 
 #include "base/map.h"
 #include "base/scan.h"
@@ -72,33 +73,21 @@ static int *find_twins(struct arena *arena, const uint64_t *signatures, size_t c
     return twins;
 }
 
-static int group_of(int *group, int member)
-{
-    while (group[member] != member)
-        member = group[member] = group[group[member]];
-    return member;
-}
-
 /* Senders, peers and resources are numbered in one range, in that order. */
-static int *find_groups(struct arena *arena, const struct assignment *problem)
+static size_t *find_groups(struct arena *arena, const struct assignment *problem)
 {
-    int first_peer = (int)problem->sender_count,
-        first_resource = first_peer + (int)problem->peer_count;
-    int total = first_resource + (int)problem->network.count;
-    int *group = NEW_ARRAY(arena, int, (size_t)total);
-    for (int i = 0; i < total; i++)
-        group[i] = i;
-    for (int s = 0; s < first_peer; s++)
+    size_t first_peer = problem->sender_count, first_resource = first_peer + problem->peer_count;
+    size_t *sets = sets_new(arena, first_resource + problem->network.count);
+    for (size_t s = 0; s < first_peer; s++)
         for (size_t o = 0; o < problem->senders[s].option_count; o++) {
             const struct option *option = &problem->senders[s].options[o];
-            int own = group_of(group, s);
-            group[group_of(group, first_peer + option->peer)] = own;
+            sets_join(sets, first_peer + (size_t)option->peer, s);
             for (size_t i = 0; i < option->flow.use_count; i++)
-                group[group_of(group, first_resource + option->flow.uses[i])] = own;
+                sets_join(sets, first_resource + (size_t)option->flow.uses[i], s);
         }
-    for (int s = 0; s < first_peer; s++)
-        group[s] = group_of(group, s);
-    return group;
+    for (size_t s = 0; s < first_peer; s++)
+        sets[s] = set_of(sets, s);
+    return sets;
 }
 
 struct symmetry find_symmetry(struct arena *arena, const struct assignment *problem)

@@ -5,7 +5,7 @@
 #include "analysis/assign.h"
 
 struct symmetry {
-    int *group;       /* by sender: senders in different groups share nothing */
+    size_t *group;    /* by sender: senders in different groups share nothing */
     int *sender_twin; /* by sender: the nearest earlier one that could swap with it, or UNKNOWN */
     int *peer_twin;   /* by peer, likewise */
 };

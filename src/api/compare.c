@@ -1,4 +1,4 @@
-/* Proposals against a requirement, and one state of a machine against another. */
+/* Proposals against a requirement. */
 #include "api/handles.h"
 #include "read/inputs.h"
 #include "read/yaml/need.h"
@@ -11,16 +11,11 @@ struct gp_comparison {
     struct comparison comparison;
 };
 
-struct gp_diff {
-    struct arena *arena;
-    const struct diff *diff;
-};
-
 struct call {
     struct arena *arena;
-    void *handle;
+    gp_comparison *handle;
     const gp_input *need;
-    const gp_machine *machine, *later;
+    const gp_machine *machine;
 };
 
 static bool make_comparison(void *context, gp_error *error)
@@ -49,7 +44,7 @@ static bool add_proposal(void *context, gp_error *error)
 {
     (void)error;
     struct call *call = context;
-    struct comparison *comparison = &((gp_comparison *)call->handle)->comparison;
+    struct comparison *comparison = &call->handle->comparison;
     VEC_PUSH(call->arena, comparison->proposals,
              proposal_judge(call->arena, &comparison->need, call->machine->model));
     return true;
@@ -106,46 +101,4 @@ char *gp_comparison_render(const gp_comparison *comparison, gp_format format, un
 {
     return render((struct rendering){&comparison->comparison, format, flags, write_comparison},
                   error);
-}
-
-static bool make_diff(void *context, gp_error *error)
-{
-    (void)error;
-    struct call *call = context;
-    gp_diff *handle = call->handle = NEW(call->arena, gp_diff);
-    *handle = (gp_diff){call->arena,
-                        diff_machines(call->arena, call->machine->model, call->later->model)};
-    return true;
-}
-
-gp_diff *gp_diff_new(const gp_machine *before, const gp_machine *now, gp_error *error)
-{
-    struct call call = {arena_new(), .machine = before, now};
-    return make_handle(call.arena, make_diff, &call, error) ? call.handle : NULL;
-}
-
-void gp_diff_free(gp_diff *diff)
-{
-    if (diff)
-        arena_free(diff->arena);
-}
-
-gp_outcome gp_diff_outcome(const gp_diff *diff)
-{
-    return diff->diff->is_worse ? GP_OUTCOME_FAILED : GP_OUTCOME_OK;
-}
-
-static const char *write_diff(struct arena *arena, const struct rendering *rendering,
-                              gp_error *error)
-{
-    if (rendering->format == GP_FORMAT_JSON)
-        return diff_json(arena, rendering->subject);
-    return rendering->format == GP_FORMAT_TEXT
-               ? diff_text(arena, rendering->subject, rendering->flags)
-               : refuse_format(error);
-}
-
-char *gp_diff_render(const gp_diff *diff, gp_format format, unsigned flags, gp_error *error)
-{
-    return render((struct rendering){diff->diff, format, flags, write_diff}, error);
 }

@@ -101,8 +101,7 @@ static bool take_server(void *context, gp_error *error)
     if (!machine->gpus.count || !machine->nics.count)
         return fail_input(error, ((struct place){machine->sources.at[0].file, 0}),
                           "this server has no %s", machine->gpus.count ? "NIC" : "GPU");
-    audit->server =
-        &check_run(call->arena, machine, (struct check_options){.within = UNKNOWN})->network;
+    audit->server = &check_plainly(call->arena, machine)->network;
     audit_gpu_ceilings(audit);
     return true;
 }

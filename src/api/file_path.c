@@ -1,6 +1,7 @@
 /* The routes between a device and a file system. */
 #include "analysis/load.h"
 #include "api/handles.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "host/backing.h"
 #include "report/report.h"
@@ -21,9 +22,7 @@ static bool find_saved_mount(struct arena *arena, const struct question *questio
                              struct mount_point *found, gp_error *error)
 {
     string_list points = {0};
-    size_t length = strlen(question->path);
-    const char *wanted = arena_strndup(arena, question->path,
-                                       length - (length > 1 && question->path[length - 1] == '/'));
+    const char *wanted = path_without_end_slash(arena, question->path);
     FOR_EACH (mount, question->machine->mounts) {
         if (text_equal(mount.path, wanted))
             *found = mount;

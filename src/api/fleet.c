@@ -93,9 +93,7 @@ static bool add(void *context, gp_error *error)
     struct arena *scratch = arena_scratch(call->arena);
     struct fs *folder = is_folder ? fs_open_directory(scratch, input->name, NULL) : NULL;
     string_list names = folder ? fs_list(folder, "") : (string_list){0};
-    size_t length = strlen(input->name);
-    const char *path = arena_strndup(scratch, input->name,
-                                     length - (length > 1 && input->name[length - 1] == '/'));
+    const char *path = path_without_end_slash(scratch, input->name);
     bool holds_nodes = folder && !is_one_machine(names);
     FOR_EACH (name, names)
         if (holds_nodes && *name != '.')
@@ -158,7 +156,7 @@ static bool read_node(void *context, gp_error *error)
     if (!machine)
         return false;
     reading->items = inventory_of(reading->arena, machine, reading->handle->model, false);
-    reading->check = check_run(reading->arena, machine, (struct check_options){.within = UNKNOWN});
+    reading->check = check_plainly(reading->arena, machine);
     return true;
 }
 

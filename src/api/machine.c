@@ -80,8 +80,7 @@ static const char *write_topology(struct arena *arena, const struct rendering *r
     case GP_FORMAT_YAML:
         return topology_yaml(arena, rendering->subject);
     case GP_FORMAT_SVG:
-        return picture_svg(
-            arena, check_run(arena, rendering->subject, (struct check_options){.within = UNKNOWN}));
+        return picture_svg(arena, check_plainly(arena, rendering->subject));
     default:
         return refuse_format(error);
     }

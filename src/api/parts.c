@@ -124,10 +124,10 @@ static bool state_metres(struct chain_request *request, const char *text, gp_err
 
 static bool state_network(struct chain_request *request, const char *text, gp_error *error)
 {
-    bool is_ethernet = text_equal_nocase(text, "ethernet") || text_equal_nocase(text, "roce");
-    if (!is_ethernet && !text_equal_nocase(text, "infiniband"))
+    int layer = layer_named(text);
+    if (!known(layer))
         return fail_usage(error, "a network is infiniband or ethernet, not '%s'", text);
-    request->layers = 1U << (is_ethernet ? LAYER_ETHERNET : LAYER_INFINIBAND);
+    request->layers = 1U << layer;
     return true;
 }
 

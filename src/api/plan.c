@@ -25,8 +25,7 @@ struct call {
 
 static struct checked_server check_server(struct arena *arena, const struct machine *machine)
 {
-    const struct check *check =
-        check_run(arena, machine, (struct check_options){.within = UNKNOWN});
+    const struct check *check = check_plainly(arena, machine);
     return (struct checked_server){&check->network, count_findings(check, GP_SEVERITY_ERROR) > 0};
 }
 

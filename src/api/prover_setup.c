@@ -1,3 +1,4 @@
+/* What a proof needs before its first trial: idle GPUs, the peer, and the test files. */
 #include "api/prover.h"
 #include "base/text.h"
 #include "host/probes.h"

@@ -19,3 +19,9 @@ const char *path_base_name(const char *path)
     const char *slash = path ? strrchr(path, '/') : NULL;
     return slash ? slash + 1 : path;
 }
+
+const char *path_without_end_slash(struct arena *arena, const char *path)
+{
+    size_t length = strlen(path);
+    return arena_strndup(arena, path, length - (length > 1 && path[length - 1] == '/'));
+}

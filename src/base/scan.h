@@ -13,6 +13,17 @@ static inline bool known(int fact)
     return fact != UNKNOWN;
 }
 
+static inline int known_or(int fact, int fallback)
+{
+    return known(fact) ? fact : fallback;
+}
+
+/* The first known value stays. */
+static inline void fill_fact(int *fact, int value)
+{
+    *fact = known_or(*fact, value);
+}
+
 /* Ignores case. */
 bool scan_literal(const char **at, const char *literal);
 

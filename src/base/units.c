@@ -107,6 +107,22 @@ int port_data_mbps(double shown_gbps, int layer)
     return (int)(shown_gbps * share * 1000 + 0.5);
 }
 
+int port_mbps_from_text(const char *rate, int layer)
+{
+    double gbps;
+    if (!rate || !scan_decimal(&rate, &gbps))
+        return UNKNOWN;
+    /* FDR10 shows the same 40 as QDR, but loses nothing more to encoding. */
+    return port_data_mbps(gbps, text_find(rate, "FDR10") ? UNKNOWN : layer);
+}
+
+int layer_named(const char *name)
+{
+    if (text_equal_nocase(name, "ethernet") || text_equal_nocase(name, "roce"))
+        return LAYER_ETHERNET;
+    return text_equal_nocase(name, "infiniband") ? LAYER_INFINIBAND : UNKNOWN;
+}
+
 #define LARGEST_RDMA_MTU 4096
 
 double rdma_efficiency(int layer, int mtu)

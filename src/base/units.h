@@ -65,6 +65,12 @@ static inline bool is_slower_port(double gbps, double other_gbps)
 /* The data rate in Mb/s of a port that shows this rate, which up to FDR includes the encoding. */
 int port_data_mbps(double shown_gbps, int layer);
 
+/* Likewise from text such as "56 Gb/sec (4X FDR)", which may be NULL; or UNKNOWN. */
+int port_mbps_from_text(const char *rate, int layer);
+
+/* Of "infiniband", "ethernet" or "roce", in any case; otherwise UNKNOWN. */
+int layer_named(const char *name);
+
 /* The payload's share of a port's data rate under RDMA. Unknowns take their best value. */
 double rdma_efficiency(int layer, int mtu);
 

@@ -35,7 +35,7 @@ struct example {
 };
 
 /* A file under data/parts/. */
-struct sheet {
+struct parts_sheet {
     const char *file, *text;
 };
 
@@ -43,7 +43,7 @@ extern const struct spec catalog_specs[];
 extern const size_t catalog_spec_count;
 extern const struct example catalog_examples[];
 extern const size_t catalog_example_count;
-extern const struct sheet catalog_sheets[];
+extern const struct parts_sheet catalog_sheets[];
 extern const size_t catalog_sheet_count;
 
 /* Each returns NULL for what the catalog lacks. */

@@ -290,7 +290,6 @@ struct diff *diff_machines(struct arena *arena, const struct machine *before,
 {
     static const char *(*const ways[])(const struct item *) = {by_place, by_serial, by_address,
                                                                by_id};
-    const struct check_options options = {.within = UNKNOWN};
     /* What was measured before still counts, if the configuration is the same. */
     struct machine *later = NEW(arena, struct machine);
     *later = *now;
@@ -300,8 +299,7 @@ struct diff *diff_machines(struct arena *arena, const struct machine *before,
     struct matchup matchup = {arena, diff, inventory_of(arena, before, (root_list){0}, true),
                               .new_items = inventory_of(arena, now, roots_of(arena, before), true),
                               .are_alike = are_alike(before, now)};
-    *diff =
-        (struct diff){check_run(arena, before, options), .now = check_run(arena, later, options)};
+    *diff = (struct diff){check_plainly(arena, before), .now = check_plainly(arena, later)};
     matchup.partners = NEW_ARRAY(arena, const struct item *, matchup.old_items.count);
     matchup.is_claimed = NEW_ARRAY(arena, bool, matchup.new_items.count);
     matchup.counterparts = NEW_ARRAY(arena, const struct node *, before->nodes.count);

@@ -1,3 +1,4 @@
+/* A NIC of its own for each GPU, by augmenting paths. */
 #include "decide/proposal.h"
 
 #include <string.h>

@@ -130,8 +130,7 @@ static void judge_evidence(struct hearing *hearing, const struct check *check,
 static void judge_pair(struct hearing *hearing, const struct check *check, const struct pair *pair)
 {
     judge_class(hearing, &pair->route);
-    judge_rate(hearing, &pair->route, pair->shared_gbps,
-               pair->crowded ? pair->crowded : pair->route.bottleneck,
+    judge_rate(hearing, &pair->route, pair->shared_gbps, pair_limit(pair),
                pair->crowded ? " with all sending" : "");
     judge_evidence(hearing, check, pair);
 }

@@ -1,5 +1,6 @@
 /* A fabric's leaves, and the faults in its shape. */
 #include "fabric/audit.h"
+#include "base/sets.h"
 
 #include "base/text.h"
 
@@ -13,27 +14,6 @@ void add_flaw(struct audit *audit, struct flaw flaw, struct cable *cable)
         flaw.line = cable->line;
     }
     VEC_PUSH(audit->arena, audit->flaws, flaw);
-}
-
-size_t *sets_new(struct arena *arena, size_t count)
-{
-    size_t *sets = NEW_ARRAY(arena, size_t, count);
-    for (size_t i = 0; i < count; i++)
-        sets[i] = i;
-    return sets;
-}
-
-size_t set_of(size_t *sets, size_t index)
-{
-    while (sets[index] != index)
-        index = sets[index] = sets[sets[index]];
-    return index;
-}
-
-void sets_join(size_t *sets, size_t a, size_t b)
-{
-    size_t set = set_of(sets, b);
-    sets[set_of(sets, a)] = set;
 }
 
 static void find_leaves(struct audit *audit)

@@ -60,11 +60,6 @@ static inline double oversubscription(const struct leaf *leaf)
     return leaf->uplinks ? leaf->down_gbps / leaf->up_gbps : NAN;
 }
 
-/* Sets of stations by their indexes, which start apart. */
-size_t *sets_new(struct arena *arena, size_t count);
-size_t set_of(size_t *sets, size_t index);
-void sets_join(size_t *sets, size_t a, size_t b);
-
 void audit_rates(struct audit *audit);   /* audit_rates.c */
 void audit_uplinks(struct audit *audit); /* audit_uplinks.c */
 void audit_rails(struct audit *audit);   /* audit_rails.c */

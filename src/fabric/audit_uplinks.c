@@ -1,4 +1,5 @@
 /* Switches with fewer uplinks than the others of their pod. */
+#include "base/sets.h"
 #include "fabric/audit.h"
 
 struct sibling {

@@ -41,7 +41,7 @@ static void add_cables(struct design *design, const struct wiring *wiring, enum 
     const struct layout *layout = &design->layout;
     const struct cluster_item *cable =
         span == SPAN_HOST ? &design->pods[pod].asked->cable : &design->cluster->uplink_cable;
-    int switches = layout->leaves + layout->spines + layout->cores, cables = 0;
+    int switches = layout_switches(layout), cables = 0;
     int *links = NEW_ARRAY(wiring->arena, int, (size_t)switches);
     double gbps = NAN;
     FOR_EACH (link, wiring->links)

@@ -7,7 +7,7 @@ bool layout_size(struct layout *layout)
 
 struct wiring layout_wire(struct arena *arena, const struct layout *layout)
 {
-    int switches = layout->leaves + layout->spines + layout->cores;
+    int switches = layout_switches(layout);
     struct wiring wiring = {arena, .ports_used = NEW_ARRAY(arena, int, (size_t)switches)};
     (layout->topology == CLUSTER_DRAGONFLY ? dragonfly_wire : clos_wire)(layout, &wiring);
     return wiring;

@@ -63,6 +63,11 @@ void wiring_add(struct wiring *wiring, struct planned_link link);
 /* The uplinks that so many endpoints need, with its fraction. */
 double uplinks_needed(const struct layout *layout, const struct leaf_set *set, int endpoints);
 
+static inline int layout_switches(const struct layout *layout)
+{
+    return layout->leaves + layout->spines + layout->cores;
+}
+
 /* Rounds up, but not for an error in the last digits. */
 static inline int whole_above(double count)
 {

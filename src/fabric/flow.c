@@ -1,4 +1,5 @@
 /* The most that can flow between two sets of adapters, by Dinic's algorithm. */
+#include "base/sets.h"
 #include "fabric/audit.h"
 
 /* In Mb/s: more than all the cables that an input can hold. */

@@ -38,10 +38,8 @@ void audit_gpu_ceilings(struct audit *audit)
             continue;
         hold_to(&audit->alone, pair->route.ceiling_gbps,
                 arena_printf(arena, "the server's %s", hop_title(arena, pair->route.bottleneck)));
-        hold_to(
-            &audit->together, pair->shared_gbps,
-            arena_printf(arena, "the server's %s",
-                         hop_title(arena, pair->crowded ? pair->crowded : pair->route.bottleneck)));
+        hold_to(&audit->together, pair->shared_gbps,
+                arena_printf(arena, "the server's %s", hop_title(arena, pair_limit(pair))));
     }
     if (!nics.count)
         return;

@@ -1,3 +1,4 @@
+/* A tree of files in memory as a tar archive, compressed as its name says. */
 #include "base/strbuf.h"
 #include "base/text.h"
 #include "host/save.h"

@@ -179,3 +179,16 @@ bool machine_lists_every_function(const struct machine *machine)
             return true;
     return false;
 }
+
+const char *machine_title(const struct machine *machine)
+{
+    return machine->name ? machine->name : machine->host_name;
+}
+
+const char *machine_files(struct arena *arena, const struct machine *machine)
+{
+    string_list files = {0};
+    FOR_EACH (source, machine->sources)
+        string_list_add_once(arena, &files, source.file);
+    return string_list_join(arena, files, ", ");
+}

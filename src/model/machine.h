@@ -106,4 +106,10 @@ bool machine_lists_every_function(const struct machine *machine);
 /* Whether config space was cut short for lack of privilege. */
 bool machine_read_without_root(const struct machine *machine);
 
+/* A description's name, or else the host's, or NULL. */
+const char *machine_title(const struct machine *machine);
+
+/* Each input once, with commas between. */
+const char *machine_files(struct arena *arena, const struct machine *machine);
+
 #endif

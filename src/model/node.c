@@ -71,10 +71,7 @@ void port_set_layer(struct port *port, const char *layer)
 
 void port_set_rate(struct port *port, const char *rate)
 {
-    double gbps;
-    /* FDR10 shows the same 40 as QDR, but loses nothing more to encoding. */
-    if (rate && scan_decimal(&rate, &gbps))
-        port->mbps = port_data_mbps(gbps, text_find(rate, "FDR10") ? UNKNOWN : port->layer);
+    port->mbps = known_or(port_mbps_from_text(rate, port->layer), port->mbps);
 }
 
 const char *node_title(struct arena *arena, const struct node *node)
@@ -103,4 +100,12 @@ const char *role_name(enum role role)
     static const char *const names[] = {"device", "host bridge", "root port", "switch",
                                         "switch port"};
     return names[role];
+}
+
+int node_compare_addresses(const void *left, const void *right)
+{
+    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+    if (a->address != b->address)
+        return (uint64_t)a->address < (uint64_t)b->address ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
 }

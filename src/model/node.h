@@ -145,6 +145,9 @@ typedef VEC(struct node *) node_list;
 
 void node_list_add_once(struct arena *arena, node_list *list, const struct node *node);
 
+/* To sort a node_list: by address, and then what has none, as its input listed it. */
+int node_compare_addresses(const void *left, const void *right);
+
 struct facts facts_unknown(void);
 
 /* Where one of the node's facts came from: node_source(node, &node->facts.numa). */

@@ -39,11 +39,7 @@ static bool measure_depths(struct machine *machine, gp_error *error)
 static int compare_depths(const void *left, const void *right)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    if (a->depth != b->depth)
-        return a->depth - b->depth;
-    if (a->address != b->address)
-        return (uint64_t)a->address < (uint64_t)b->address ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
+    return a->depth != b->depth ? a->depth - b->depth : node_compare_addresses(left, right);
 }
 
 /* Ports alternate below a host bridge, which most inputs leave as the only sign of their type. */

@@ -1,17 +1,14 @@
-/* Ordering verdicts. */
+/* Verdicts, severities and kinds of evidence: their order and their names. */
 #ifndef MODEL_VERDICT_H
 #define MODEL_VERDICT_H
 
 #include <gpupath/types.h>
 
 /* Pass, unknown, warn and fail, in that order. */
-static inline gp_verdict worse_verdict(gp_verdict a, gp_verdict b)
-{
-    static const int badness[] = {[GP_VERDICT_PASS] = 0,
-                                  [GP_VERDICT_UNKNOWN] = 1,
-                                  [GP_VERDICT_WARN] = 2,
-                                  [GP_VERDICT_FAIL] = 3};
-    return badness[a] >= badness[b] ? a : b;
-}
+gp_verdict worse_verdict(gp_verdict a, gp_verdict b);
+
+const char *evidence_name(gp_evidence evidence);
+const char *verdict_name(gp_verdict verdict);
+const char *severity_name(gp_severity severity);
 
 #endif

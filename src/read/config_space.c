@@ -22,12 +22,6 @@ static int field(struct config config, int offset, uint32_t mask)
     return (int)((value & mask) >> __builtin_ctz(mask));
 }
 
-static void fill(int *fact, int value)
-{
-    if (!known(*fact))
-        *fact = value;
-}
-
 /* A walk along the standard capabilities and then the extended ones, safe against loops. */
 struct capability {
     int id, offset, steps;
@@ -65,17 +59,19 @@ static void decode_header(struct facts *facts, struct config config)
 {
     /* A virtual function's own id registers read ffff. */
     if (field(config, PCI_VENDOR_ID, 0xffff) != 0xffff) {
-        fill(&facts->vendor, field(config, PCI_VENDOR_ID, 0xffff));
-        fill(&facts->device, field(config, PCI_DEVICE_ID, 0xffff));
+        fill_fact(&facts->vendor, field(config, PCI_VENDOR_ID, 0xffff));
+        fill_fact(&facts->device, field(config, PCI_DEVICE_ID, 0xffff));
     }
-    fill(&facts->class_code, field(config, PCI_CLASS_DEVICE, 0xffff));
+    fill_fact(&facts->class_code, field(config, PCI_CLASS_DEVICE, 0xffff));
     if (field(config, PCI_HEADER_TYPE, 0x7f) == PCI_HEADER_TYPE_BRIDGE) {
-        fill(&facts->secondary_bus, field(config, PCI_SECONDARY_BUS, 0xff));
-        fill(&facts->subordinate_bus, field(config, PCI_SUBORDINATE_BUS, 0xff));
+        fill_fact(&facts->secondary_bus, field(config, PCI_SECONDARY_BUS, 0xff));
+        fill_fact(&facts->subordinate_bus, field(config, PCI_SUBORDINATE_BUS, 0xff));
         int subsystem = find_capability(config, PCI_CAP_ID_SSVID);
         if (known(subsystem)) {
-            fill(&facts->subsystem_vendor, field(config, subsystem + PCI_SSVID_VENDOR_ID, 0xffff));
-            fill(&facts->subsystem_device, field(config, subsystem + PCI_SSVID_DEVICE_ID, 0xffff));
+            fill_fact(&facts->subsystem_vendor,
+                      field(config, subsystem + PCI_SSVID_VENDOR_ID, 0xffff));
+            fill_fact(&facts->subsystem_device,
+                      field(config, subsystem + PCI_SSVID_DEVICE_ID, 0xffff));
         }
     }
 }
@@ -84,8 +80,8 @@ static void fill_mode(struct link_mode *mode, struct config config, int offset)
 {
     int width = valid_width(field(config, offset, PCI_EXP_LNKSTA_NLW));
     if (known(width)) {
-        fill(&mode->width, width);
-        fill(&mode->gen, valid_gen(field(config, offset, PCI_EXP_LNKSTA_CLS)));
+        fill_fact(&mode->width, width);
+        fill_fact(&mode->gen, valid_gen(field(config, offset, PCI_EXP_LNKSTA_CLS)));
     }
 }
 
@@ -96,15 +92,15 @@ static int transfer_size(int exponent)
 
 static void decode_express(struct facts *facts, struct config config, int express)
 {
-    fill(&facts->pcie_type, field(config, express + PCI_EXP_FLAGS, PCI_EXP_FLAGS_TYPE));
-    fill(&facts->payload,
-         transfer_size(field(config, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_PAYLOAD)));
-    fill(&facts->payload_supported,
-         transfer_size(field(config, express + PCI_EXP_DEVCAP, PCI_EXP_DEVCAP_PAYLOAD)));
-    fill(&facts->read_request,
-         transfer_size(field(config, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_READRQ)));
-    fill(&facts->relaxed_ordering,
-         field(config, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_RELAX_EN));
+    fill_fact(&facts->pcie_type, field(config, express + PCI_EXP_FLAGS, PCI_EXP_FLAGS_TYPE));
+    fill_fact(&facts->payload,
+              transfer_size(field(config, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_PAYLOAD)));
+    fill_fact(&facts->payload_supported,
+              transfer_size(field(config, express + PCI_EXP_DEVCAP, PCI_EXP_DEVCAP_PAYLOAD)));
+    fill_fact(&facts->read_request,
+              transfer_size(field(config, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_READRQ)));
+    fill_fact(&facts->relaxed_ordering,
+              field(config, express + PCI_EXP_DEVCTL, PCI_EXP_DEVCTL_RELAX_EN));
     if (facts->pcie_type != PCIE_INTEGRATED && facts->pcie_type != PCIE_EVENT_COLLECTOR) {
         fill_mode(&facts->capable, config, express + PCI_EXP_LNKCAP);
         fill_mode(&facts->trained, config, express + PCI_EXP_LNKSTA);
@@ -119,7 +115,7 @@ static void decode_resizable_bars(struct facts *facts, struct config config, int
         if (known(exponent) && exponent < 31 && 1 << exponent > largest)
             largest = 1 << exponent;
     }
-    fill(&facts->bar_mib, largest);
+    fill_fact(&facts->bar_mib, largest);
 }
 
 static void decode_extended(struct facts *facts, struct config config)
@@ -132,10 +128,12 @@ static void decode_extended(struct facts *facts, struct config config)
     int absent = config.size == CONFIG_BYTES && field(config, PCI_CFG_SPACE_SIZE, 0xffff) != 0xffff
                      ? 0
                      : UNKNOWN;
-    fill(&facts->acs, known(acs) ? field(config, acs + PCI_ACS_CTRL, 0x7f) : absent);
-    fill(&facts->ats, known(ats) ? field(config, ats + PCI_ATS_CTRL, PCI_ATS_CTRL_ENABLE) : absent);
+    fill_fact(&facts->acs, known(acs) ? field(config, acs + PCI_ACS_CTRL, 0x7f) : absent);
+    fill_fact(&facts->ats,
+              known(ats) ? field(config, ats + PCI_ATS_CTRL, PCI_ATS_CTRL_ENABLE) : absent);
     if (known(aer))
-        fill(&facts->uncorrectable_status, field(config, aer + PCI_ERR_UNCOR_STATUS, 0x7fffffff));
+        fill_fact(&facts->uncorrectable_status,
+                  field(config, aer + PCI_ERR_UNCOR_STATUS, 0x7fffffff));
     if (known(bars))
         decode_resizable_bars(facts, config, bars);
 }

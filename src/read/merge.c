@@ -61,12 +61,6 @@ static void merge_facts(struct machine *machine, struct node *target, const stru
     VEC_PUSH(machine->arena, target->contributions, contribution);
 }
 
-static void fill_int(int *kept, int added)
-{
-    if (!known(*kept))
-        *kept = added;
-}
-
 static void fill_text(const char **kept, const char *added)
 {
     if (!*kept)
@@ -93,11 +87,11 @@ static void merge_port(struct machine *machine, struct node *target, const struc
                                                 kept->place, added->place, false});
         return;
     }
-    fill_int(&kept->up, added->up);
-    fill_int(&kept->layer, added->layer);
-    fill_int(&kept->mbps, added->mbps);
-    fill_int(&kept->mtu, added->mtu);
-    fill_int(&kept->awaits_manager, added->awaits_manager);
+    fill_fact(&kept->up, added->up);
+    fill_fact(&kept->layer, added->layer);
+    fill_fact(&kept->mbps, added->mbps);
+    fill_fact(&kept->mtu, added->mtu);
+    fill_fact(&kept->awaits_manager, added->awaits_manager);
 }
 
 /* A name that another node has stays with that one. */
@@ -183,7 +177,7 @@ static void merge_relation(struct machine *machine, struct node *a, struct node 
                                                 class_name((gp_class)kept->path_class),
                                                 class_name((gp_class)added->path_class),
                                                 kept->place, added->place, true});
-    fill_int(&kept->path_class, added->path_class);
+    fill_fact(&kept->path_class, added->path_class);
     if (added->gpu_links > kept->gpu_links)
         kept->gpu_links = added->gpu_links;
 }

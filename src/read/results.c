@@ -1,4 +1,5 @@
 #include "read/results.h"
+#include "model/verdict.h"
 
 #include "base/json_values.h"
 #include "base/text.h"
@@ -65,7 +66,6 @@ static double rate_in(const json_t *trial, const char *key)
 
 static bool read_trial(struct reading *reading, json_t *trial, size_t index)
 {
-    static const char *const verdicts[] = {"unknown", "pass", "warn", "fail"};
     struct arena *arena = reading->arena;
     const char *where = arena_printf(arena, "trial %zu", index + 1), *direction, *verdict;
     json_t *peers;
@@ -86,9 +86,9 @@ static bool read_trial(struct reading *reading, json_t *trial, size_t index)
                             .gbps = rate_in(trial, "gbps"),
                             rate_in(trial, "target_gbps"),
                             json_clean_text(arena, trial, "error")};
-    while (record.verdict < GP_VERDICT_FAIL && !text_equal(verdict, verdicts[record.verdict]))
+    while (record.verdict < GP_VERDICT_FAIL && !text_equal(verdict, verdict_name(record.verdict)))
         record.verdict++;
-    if (!text_equal(verdict, verdicts[record.verdict]))
+    if (!text_equal(verdict, verdict_name(record.verdict)))
         return refuse(reading, where, "has a verdict that is not one");
     if (record.verdict == GP_VERDICT_PASS && !json_is_true(json_object_get(trial, "verified")))
         return refuse(reading, where, "passes, but was not verified");

@@ -38,9 +38,8 @@ static void write_headline(struct page *page, const struct check *check)
         overall = GP_VERDICT_UNKNOWN;
     else if (warnings)
         overall = GP_VERDICT_WARN;
-    static const char *const words[] = {"UNKNOWN: ", "PASS: ", "WARN: ", "FAIL: "};
-    page_paragraph(
-        page, overall == GP_VERDICT_UNKNOWN ? TINT_BOLD : verdict_tint(overall), words[overall],
+    page_verdict(
+        page, overall,
         FORMAT(page, "%s; support %s; %s%s, %s%s", attachment_sentence(page, check),
                verdict_name(check_verdict(check, GP_EVIDENCE_SUPPORT)),
                check->machine->results.count
@@ -62,15 +61,14 @@ static void write_pair(struct page *page, struct table *table, const struct chec
     table_cell(page, table, TINT_NONE, device_label(page, pair->peer));
     table_cell(page, table, TINT_NONE, path_class || !pair->peer ? path_class : "?");
     for (size_t i = 0; i < EVIDENCE_KINDS; i++) {
-        bool is_stated = i == GP_EVIDENCE_SUPPORT && pair->verdicts[i] == GP_VERDICT_UNKNOWN &&
-                         stated_support(check, pair) == GP_VERDICT_PASS;
+        bool is_stated = i == GP_EVIDENCE_SUPPORT && support_is_only_stated(check, pair);
         table_cell(page, table, verdict_tint(pair->verdicts[i]),
                    is_stated ? "stated" : verdict_name(pair->verdicts[i]));
     }
     table_cell(page, table, TINT_NONE, rate_text(page, route->ceiling_gbps, route->is_upper_bound));
     table_cell(page, table, pair->crowded ? TINT_WARN : TINT_NONE,
                rate_text(page, pair->shared_gbps, route->is_upper_bound));
-    const char *limit = hop_title(page->arena, pair->crowded ? pair->crowded : route->bottleneck);
+    const char *limit = hop_title(page->arena, pair_limit(pair));
     table_cell(page, table, TINT_NONE, pair->crowded ? FORMAT(page, "shared %s", limit) : limit);
 }
 

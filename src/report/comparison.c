@@ -47,11 +47,11 @@ static void fill_row(struct page *page, const struct proposal *proposal, const c
 static string_list some_of(struct page *page, string_list reasons)
 {
     string_list some = {0};
-    bool is_cut = reasons.count > MOST_REASONS + 1 && !(page->flags & GP_RENDER_ALL);
-    for (size_t i = 0; i < (is_cut ? MOST_REASONS : reasons.count); i++)
+    size_t shown = page_shown(page, reasons.count, MOST_REASONS);
+    for (size_t i = 0; i < shown; i++)
         VEC_PUSH(page->arena, some, reasons.at[i]);
-    if (is_cut)
-        VEC_PUSH(page->arena, some, FORMAT(page, "and %zu more", reasons.count - MOST_REASONS));
+    if (shown < reasons.count)
+        VEC_PUSH(page->arena, some, FORMAT(page, "and %zu more", reasons.count - shown));
     return some;
 }
 

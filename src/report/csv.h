@@ -1,3 +1,4 @@
+/* Cells of comma-separated values. */
 #ifndef REPORT_CSV_H
 #define REPORT_CSV_H
 

@@ -1,6 +1,8 @@
+/* Designs for programs. */
+#include "model/verdict.h"
 #include "report/designs.h"
 #include "report/json.h"
-#include "rules/check.h"
+#include "report/parts.h"
 
 #define OBJECT(...)                                                                                \
     json_members((const struct json_member[]){__VA_ARGS__},                                        \
@@ -53,9 +55,7 @@ static json_t *findings_json(const struct design *design)
 {
     json_t *array = json_array();
     FOR_EACH (finding, design->findings)
-        array = json_append(array, OBJECT({"rule", json_string(finding.rule)},
-                                          {"verdict", json_string(verdict_name(finding.verdict))},
-                                          {"message", json_string(finding.message)}));
+        array = json_append(array, misfit_json(finding));
     return array;
 }
 
@@ -74,7 +74,7 @@ static json_t *design_json(const struct design *design)
 {
     const struct layout *layout = &design->layout;
     const int *links = design->links;
-    int switches = layout->leaves + layout->spines + layout->cores;
+    int switches = layout_switches(layout);
     int all_links = links[SPAN_HOST] + links[SPAN_LOWER] + links[SPAN_UPPER];
     bool is_dragonfly = layout->topology == CLUSTER_DRAGONFLY;
     const struct json_member members[] = {

@@ -1,11 +1,8 @@
+/* Designs for people: each in turn, and then all side by side. */
+#include "model/verdict.h"
 #include "report/designs.h"
+#include "report/machine_text.h"
 #include "report/page.h"
-#include "rules/check.h"
-
-static const enum tint tints[] = {[GP_VERDICT_UNKNOWN] = TINT_DIM,
-                                  [GP_VERDICT_PASS] = TINT_GOOD,
-                                  [GP_VERDICT_WARN] = TINT_WARN,
-                                  [GP_VERDICT_FAIL] = TINT_BAD};
 
 static void add_cells(struct page *page, struct table *table, const char *const *cells,
                       size_t count)
@@ -126,7 +123,7 @@ static void write_design(struct page *page, const struct design *design)
     write_bill(page, design);
     FOR_EACH (finding, design->findings) {
         bool is_note = finding.verdict == GP_VERDICT_PASS;
-        page_paragraph(page, is_note ? TINT_DIM : tints[finding.verdict],
+        page_paragraph(page, is_note ? TINT_DIM : verdict_tint(finding.verdict),
                        FORMAT(page, "%s: ", is_note ? "note" : verdict_name(finding.verdict)),
                        finding.message);
     }
@@ -151,7 +148,7 @@ static void write_summary(struct page *page, design_list designs)
     FOR_EACH (design, designs) {
         const struct layout *layout = &design->layout;
         const char *cells[] = {FORMAT(page, "%d", design->gpus),
-                               FORMAT(page, "%d", layout->leaves + layout->spines + layout->cores),
+                               FORMAT(page, "%d", layout_switches(layout)),
                                FORMAT(page, "%d", design->bill.cables),
                                ratio_text(page, design->oversubscription),
                                rate_text(page, design->least_gpu_gbps, design->is_upper_bound),
@@ -159,7 +156,7 @@ static void write_summary(struct page *page, design_list designs)
                                figure(page, design_cost(design) / design->usable_gbps, 2),
                                figure(page, design_watts(design) / 1000, 1)};
         table_cell(page, &table, TINT_NONE, design->cluster->name);
-        table_cell(page, &table, tints[design->verdict], verdict_name(design->verdict));
+        table_cell(page, &table, verdict_tint(design->verdict), verdict_name(design->verdict));
         add_cells(page, &table, cells, COUNT_OF(cells));
     }
     page_table(page, &table);

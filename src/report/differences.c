@@ -46,8 +46,7 @@ static void write_pairs(struct page *page, const struct diff *diff)
 
 static void write_list(struct page *page, enum tint tint, const char *title, string_list lines)
 {
-    size_t shown =
-        lines.count > MOST_SHOWN + 1 && !(page->flags & GP_RENDER_ALL) ? MOST_SHOWN : lines.count;
+    size_t shown = page_shown(page, lines.count, MOST_SHOWN);
     if (!lines.count)
         return;
     page_blank_line(page);

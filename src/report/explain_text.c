@@ -1,3 +1,4 @@
+/* The list of rules, and one rule's page. */
 #include "report/page.h"
 #include "report/report.h"
 

@@ -1,4 +1,4 @@
-/* A machine as a description, which read/description.c reads back. */
+/* A machine as a description, which read/yaml/description.c reads back. */
 #include "base/json_values.h"
 #include "base/strbuf.h"
 #include "base/text.h"
@@ -220,7 +220,7 @@ const char *topology_yaml(struct arena *arena, const struct machine *machine)
 {
     struct writer writer = {arena, machine, strbuf_new(arena),
                             .outline = outline_of(arena, machine, machine->devices)};
-    const char *name = machine->name ? machine->name : machine->host_name;
+    const char *name = machine_title(machine);
     bool states_classes = false;
     FOR_EACH (relation, machine->relations)
         states_classes |= known(relation->path_class);

@@ -1,6 +1,7 @@
+/* An audited fabric for programs. */
+#include "model/verdict.h"
 #include "report/fabrics.h"
 #include "report/json.h"
-#include "rules/check.h"
 
 static json_t *json_count(size_t count)
 {

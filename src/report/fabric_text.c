@@ -1,8 +1,9 @@
+/* An audited fabric for people: its size, leaves, capacity and findings. */
 #include "base/host_ranges.h"
 #include "base/text.h"
+#include "model/verdict.h"
 #include "report/fabrics.h"
 #include "report/machine_text.h"
-#include "rules/check.h"
 
 #define MOST_ROWS 12
 #define MOST_ALIKE 8
@@ -32,15 +33,12 @@ static void write_summary(struct page *page, const struct audit *audit)
                  FORMAT(page, "%zu %s", end - at, tier_name(page->arena, tier)));
     }
     bool has_failed = audit_outcome(audit) == GP_OUTCOME_FAILED;
-    page_paragraph(page,
-                   has_failed           ? TINT_BAD
-                   : audit->flaws.count ? TINT_WARN
-                                        : TINT_GOOD,
-                   has_failed           ? "FAIL: "
-                   : audit->flaws.count ? "WARN: "
-                                        : "PASS: ",
-                   FORMAT(page, "%s, %s", counted(page, errors, "error"),
-                          counted(page, audit->flaws.count - errors, "warning")));
+    page_verdict(page,
+                 has_failed           ? GP_VERDICT_FAIL
+                 : audit->flaws.count ? GP_VERDICT_WARN
+                                      : GP_VERDICT_PASS,
+                 FORMAT(page, "%s, %s", counted(page, errors, "error"),
+                        counted(page, audit->flaws.count - errors, "warning")));
     page_paragraph(
         page, TINT_NONE, "",
         FORMAT(page, "%s%s, %s, %zu switch%s%s, %s, from %s",
@@ -167,8 +165,7 @@ static void write_flaws(struct page *page, const struct audit *audit)
                        text_equal(audit->flaws.at[end].rule, first->rule) &&
                        audit->flaws.at[end].severity == first->severity;)
             end++;
-        size_t last =
-            page->flags & GP_RENDER_ALL || end - at <= MOST_ALIKE + 1 ? end : at + MOST_ALIKE;
+        size_t last = at + page_shown(page, end - at, MOST_ALIKE);
         page_paragraph(page, first->severity == GP_SEVERITY_ERROR ? TINT_BAD : TINT_WARN,
                        FORMAT(page, "%s %s", severity_name(first->severity), first->rule), "");
         for (size_t i = at; i < last; i++)

@@ -3,6 +3,7 @@
 #include "report/csv.h"
 #include "report/decisions.h"
 #include "report/json.h"
+#include "report/machine_text.h"
 #include "report/page.h"
 
 #define MOST_DIFFERENCES 6
@@ -10,9 +11,7 @@
 
 static void write_group(struct page *page, const struct fleet *fleet, const struct group *group)
 {
-    size_t count = group->differences.count,
-           shown = count > MOST_DIFFERENCES + 1 && !(page->flags & GP_RENDER_ALL) ? MOST_DIFFERENCES
-                                                                                  : count;
+    size_t count = group->differences.count, shown = page_shown(page, count, MOST_DIFFERENCES);
     page_paragraph(page, count ? TINT_WARN : TINT_GOOD,
                    FORMAT(page, "%s%s: ", counted(page, group->nodes.count, "node"),
                           count           ? ""
@@ -34,9 +33,7 @@ static void write_complaints(struct page *page, const struct fleet *fleet)
                        fleet->complaints.at[end]->rule == first->rule &&
                        fleet->complaints.at[end]->severity == first->severity;)
             end++;
-        size_t shown = end - at > MOST_MESSAGES + 1 && !(page->flags & GP_RENDER_ALL)
-                           ? MOST_MESSAGES
-                           : end - at;
+        size_t shown = page_shown(page, end - at, MOST_MESSAGES);
         page_paragraph(page, first->severity == GP_SEVERITY_ERROR ? TINT_BAD : TINT_WARN,
                        FORMAT(page, "%s %s", severity_name(first->severity), first->rule), "");
         for (size_t i = at; i < at + shown; i++)
@@ -60,8 +57,8 @@ const char *fleet_text(struct arena *arena, const struct fleet *fleet, unsigned 
     bool has_failed = fleet_outcome(fleet) == GP_OUTCOME_FAILED;
     FOR_EACH (group, fleet->groups)
         odd += group->differences.count ? group->nodes.count : 0;
-    page_paragraph(
-        &page, has_failed ? TINT_BAD : TINT_GOOD, has_failed ? "FAIL: " : "PASS: ",
+    page_verdict(
+        &page, has_failed ? GP_VERDICT_FAIL : GP_VERDICT_PASS,
         FORMAT(&page, "%zu of %s differ%s from %s; %s%s", odd, counted(&page, read, "node"),
                odd == 1 ? "s" : "", fleet->golden ? fleet->golden->file : "the majority",
                counted(&page, fleet->complaints.count, "finding"),

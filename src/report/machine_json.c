@@ -2,21 +2,16 @@
 #include "report/json.h"
 #include "report/report.h"
 
-static int first_known(int a, int b)
-{
-    return known(a) ? a : b;
-}
-
 static json_t *link_json(const struct node *device)
 {
     struct link link = link_above(device);
     const struct facts *facts = &link.device->facts;
     struct link_mode trained = link.is_virtual ? facts->trained : link.trained;
     return json_pack("{so so so so sb so}", "gen",
-                     json_fact(first_known(trained.gen, facts->rated.gen)), "width",
-                     json_fact(first_known(trained.width, facts->rated.width)), "max_gen",
-                     json_fact(first_known(facts->capable.gen, facts->rated.gen)), "max_width",
-                     json_fact(first_known(facts->capable.width, facts->rated.width)), "observed",
+                     json_fact(known_or(trained.gen, facts->rated.gen)), "width",
+                     json_fact(known_or(trained.width, facts->rated.width)), "max_gen",
+                     json_fact(known_or(facts->capable.gen, facts->rated.gen)), "max_width",
+                     json_fact(known_or(facts->capable.width, facts->rated.width)), "observed",
                      known(trained.width), "raw_gbps",
                      json_rate(link.basis >= BASIS_BOUND ? link.raw_gbps : NAN));
 }
@@ -71,7 +66,7 @@ static json_t *host_json(const struct host *host)
 
 void document_add_machine(struct document *document, const struct machine *machine)
 {
-    document_add(document, "name", json_text(machine->name ? machine->name : machine->host_name));
+    document_add(document, "name", json_text(machine_title(machine)));
     document_add_sources(document, machine);
     document_add(document, "host", host_json(&machine->host));
     document_open_array(document, "devices");

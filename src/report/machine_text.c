@@ -15,18 +15,13 @@ static const char *gpu_model(const struct machine *machine)
 
 void page_inventory(struct page *page, const struct machine *machine)
 {
-    string_list sources = {0};
-    FOR_EACH (source, machine->sources)
-        string_list_add_once(page->arena, &sources, source.file);
-    const char *model = gpu_model(machine),
-               *name = machine->name ? machine->name : machine->host_name;
-    page_paragraph(page, TINT_NONE, "",
-                   FORMAT(page, "%s%s%s%s, %s, %s, from %s", name ? name : "", name ? ": " : "",
-                          counted(page, machine->gpus.count, "GPU"),
-                          model ? FORMAT(page, " (%s)", model) : "",
-                          counted(page, machine->nics.count, "NIC"),
-                          counted(page, machine->drives.count, "drive"),
-                          string_list_join(page->arena, sources, ", ")));
+    const char *model = gpu_model(machine), *name = machine_title(machine);
+    page_paragraph(
+        page, TINT_NONE, "",
+        FORMAT(page, "%s%s%s%s, %s, %s, from %s", name ? name : "", name ? ": " : "",
+               counted(page, machine->gpus.count, "GPU"), model ? FORMAT(page, " (%s)", model) : "",
+               counted(page, machine->nics.count, "NIC"),
+               counted(page, machine->drives.count, "drive"), machine_files(page->arena, machine)));
 }
 
 void page_remarks(struct page *page, const struct machine *machine)
@@ -61,4 +56,10 @@ enum tint verdict_tint(gp_verdict verdict)
 {
     static const enum tint tints[] = {TINT_DIM, TINT_GOOD, TINT_WARN, TINT_BAD};
     return tints[verdict];
+}
+
+void page_verdict(struct page *page, gp_verdict verdict, const char *text)
+{
+    static const char *const words[] = {"UNKNOWN: ", "PASS: ", "WARN: ", "FAIL: "};
+    page_paragraph(page, verdict ? verdict_tint(verdict) : TINT_BOLD, words[verdict], text);
 }

@@ -19,4 +19,7 @@ const char *device_label(struct page *page, const struct node *device);
 /* "socket 0, NUMA node 1", either half, or NULL. */
 const char *locality_text(struct page *page, const struct node *node);
 
+/* A report's first line: "PASS: " or the like, and the text. */
+void page_verdict(struct page *page, gp_verdict verdict, const char *text);
+
 #endif

@@ -128,3 +128,8 @@ const char *counted(struct page *page, size_t count, const char *noun)
 {
     return FORMAT(page, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
+
+size_t page_shown(const struct page *page, size_t count, size_t most)
+{
+    return count > most + 1 && !(page->flags & GP_RENDER_ALL) ? most : count;
+}

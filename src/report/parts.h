@@ -4,6 +4,8 @@
 
 #include "fabric/chain.h"
 
+#include <jansson.h>
+
 const char *components_text(struct arena *arena, component_list parts, unsigned flags);
 const char *components_json(struct arena *arena, component_list parts);
 
@@ -12,5 +14,7 @@ const char *component_json(struct arena *arena, const struct component *part);
 
 const char *chain_text(struct arena *arena, const struct chain *chain, unsigned flags);
 const char *chain_json(struct arena *arena, const struct chain *chain);
+
+json_t *misfit_json(struct misfit misfit);
 
 #endif

@@ -1,8 +1,8 @@
 /* Whether some parts fit together: the verdict and the rate first, then why. */
+#include "model/verdict.h"
 #include "report/json.h"
 #include "report/machine_text.h"
 #include "report/parts.h"
-#include "rules/check.h"
 
 static const char *headline(struct page *page, const struct chain *chain)
 {
@@ -18,10 +18,8 @@ static const char *headline(struct page *page, const struct chain *chain)
 
 const char *chain_text(struct arena *arena, const struct chain *chain, unsigned flags)
 {
-    static const char *const verdicts[] = {"UNKNOWN: ", "PASS: ", "WARN: ", "FAIL: "};
     struct page page = page_new(arena, flags);
-    page_paragraph(&page, chain->verdict ? verdict_tint(chain->verdict) : TINT_BOLD,
-                   verdicts[chain->verdict], headline(&page, chain));
+    page_verdict(&page, chain->verdict, headline(&page, chain));
     if (chain->findings.count)
         page_blank_line(&page);
     FOR_EACH (finding, chain->findings) {
@@ -32,6 +30,12 @@ const char *chain_text(struct arena *arena, const struct chain *chain, unsigned 
                        finding.message);
     }
     return page.out.text;
+}
+
+json_t *misfit_json(struct misfit misfit)
+{
+    return json_pack("{ss ss ss}", "rule", misfit.rule, "verdict", verdict_name(misfit.verdict),
+                     "message", misfit.message);
 }
 
 const char *chain_json(struct arena *arena, const struct chain *chain)
@@ -45,13 +49,8 @@ const char *chain_json(struct arena *arena, const struct chain *chain)
     document_add(&document, "mode", json_text(chain->signal ? chain->signal->name : NULL));
     document_add(&document, "wire_gbps", json_rate(chain->wire_gbps));
     document_open_array(&document, "findings");
-    FOR_EACH (finding, chain->findings) {
-        const struct json_member members[] = {
-            {"rule", json_string(finding.rule)},
-            {"verdict", json_string(verdict_name(finding.verdict))},
-            {"message", json_string(finding.message)}};
-        document_add(&document, NULL, json_members(members, COUNT_OF(members)));
-    }
+    FOR_EACH (finding, chain->findings)
+        document_add(&document, NULL, misfit_json(finding));
     document_close(&document);
     return document_finish(&document);
 }

@@ -1,3 +1,4 @@
+/* A proof for programs, which is also the file of results. */
 #include "analysis/fingerprint.h"
 #include "report/json.h"
 #include "report/proofs.h"

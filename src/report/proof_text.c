@@ -8,7 +8,6 @@
 
 static void write_headline(struct page *page, const struct proof *proof)
 {
-    static const char *const words[] = {"UNKNOWN: ", "PASS: ", "WARN: ", "FAIL: "};
     const struct check *check = proof->check;
     gp_verdict verdict = proof_verdict(proof);
     size_t counts[GP_VERDICT_FAIL + 1] = {0}, measured = 0, verified = 0, emulated = 0;
@@ -26,11 +25,11 @@ static void write_headline(struct page *page, const struct proof *proof)
                                     counts[GP_VERDICT_UNKNOWN]
                                         ? FORMAT(page, ", %zu unknown", counts[GP_VERDICT_UNKNOWN])
                                         : "");
-    page_paragraph(page, verdict ? verdict_tint(verdict) : TINT_BOLD, words[verdict],
-                   FORMAT(page, "%s%s; %s", proof->is_partial ? "interrupted; " : "", gpus,
-                          measured ? FORMAT(page, "%zu of %s ran with their data verified",
-                                            verified, counted(page, measured, "transfer"))
-                                   : "nothing was measured"));
+    page_verdict(page, verdict,
+                 FORMAT(page, "%s%s; %s", proof->is_partial ? "interrupted; " : "", gpus,
+                        measured ? FORMAT(page, "%zu of %s ran with their data verified", verified,
+                                          counted(page, measured, "transfer"))
+                                 : "nothing was measured"));
     page_inventory(page, check->machine);
     if (emulated)
         page_paragraph(

@@ -16,15 +16,6 @@ static bool is_shown(const struct drawing *drawing, const struct node *node)
     return (drawing->page.flags & GP_RENDER_ALL) || !is_port(node) || !node->parent;
 }
 
-/* Addresses first, in order; then what has none, as its input listed it. */
-static int compare_siblings(const void *left, const void *right)
-{
-    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    if (a->address != b->address)
-        return (uint64_t)a->address < (uint64_t)b->address ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
 static int compare_tops(const void *left, const void *right)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
@@ -34,7 +25,7 @@ static int compare_tops(const void *left, const void *right)
         return (unsigned)a->numa < (unsigned)b->numa ? -1 : 1;
     if (reaches_host(a) != reaches_host(b))
         return reaches_host(a) ? -1 : 1;
-    return compare_siblings(left, right);
+    return node_compare_addresses(left, right);
 }
 
 /* Keeps the branches that lead to a device, or all. Returns the nodes at the top. */
@@ -110,7 +101,7 @@ static void draw(struct drawing *drawing, const struct node *node, const char *r
     draw_row(drawing, node->kind == GP_KIND_GPU ? TINT_GOOD : TINT_NONE,
              FORMAT(page, "%s%s%s", rails, is_last ? "`- " : "|- ", title), node);
     node_list children = drawing->children[node->index];
-    VEC_SORT(children, compare_siblings);
+    VEC_SORT(children, node_compare_addresses);
     const char *inner = FORMAT(page, "%s%s", rails, is_last ? "   " : "|  ");
     FOR_EACH (child, children)
         draw(drawing, child, inner, child_index + 1 == children.count);

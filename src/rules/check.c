@@ -224,21 +224,3 @@ struct check *check_run(struct arena *arena, const struct machine *machine,
     check->outcome = find_outcome(check);
     return check;
 }
-
-const char *evidence_name(gp_evidence evidence)
-{
-    static const char *const names[] = {"attachment", "support", "operation"};
-    return names[evidence];
-}
-
-const char *verdict_name(gp_verdict verdict)
-{
-    static const char *const names[] = {"unknown", "pass", "warn", "fail"};
-    return names[verdict];
-}
-
-const char *severity_name(gp_severity severity)
-{
-    static const char *const names[] = {"note", "warning", "error"};
-    return names[severity];
-}

@@ -59,6 +59,12 @@ struct check {
 struct check *check_run(struct arena *arena, const struct machine *machine,
                         struct check_options options);
 
+/* With no pins, waivers or requirements. */
+static inline struct check *check_plainly(struct arena *arena, const struct machine *machine)
+{
+    return check_run(arena, machine, (struct check_options){.within = UNKNOWN});
+}
+
 /* GPU to NIC, and pinned drives: the nearest drive is often only the boot drive. */
 static inline bool decides_outcome(const struct pair *pair)
 {
@@ -74,8 +80,10 @@ gp_verdict check_verdict(const struct check *check, gp_evidence evidence);
 /* A supplier's word on the support of a pair: pass, fail, or unknown if there is none. */
 gp_verdict stated_support(const struct check *check, const struct pair *pair);
 
-const char *evidence_name(gp_evidence evidence);
-const char *verdict_name(gp_verdict verdict);
-const char *severity_name(gp_severity severity);
+static inline bool support_is_only_stated(const struct check *check, const struct pair *pair)
+{
+    return pair->verdicts[GP_EVIDENCE_SUPPORT] == GP_VERDICT_UNKNOWN &&
+           stated_support(check, pair) == GP_VERDICT_PASS;
+}
 
 #endif

@@ -11,11 +11,6 @@ struct span {
     size_t offset, bytes;
 };
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static bool copies_to_host(const struct stage_setup *setup)
 {
     return setup->route == ROUTE_BOUNCE || setup->route == ROUTE_PINNED;
@@ -32,7 +27,7 @@ static uint64_t slots_for(const struct stage_setup *setup)
     const struct plan *plan = setup->plan;
     if (stage_handles_messages(setup) || setup->needs_every_slot)
         return setup->window;
-    return plan->size > PLAIN_RING_BYTES ? 1 : least(plan->depth, PLAIN_RING_BYTES / plan->size);
+    return plan->size > PLAIN_RING_BYTES ? 1 : least_of(plan->depth, PLAIN_RING_BYTES / plan->size);
 }
 
 uint64_t stage_footprint(const struct stage_setup *setup)
@@ -220,15 +215,15 @@ bool stage_advance(struct stage *stage, uint64_t completed, uint64_t limit, gp_e
 {
     const struct plan *plan = stage->setup.plan;
     uint64_t window = stage->setup.window;
-    uint64_t target = stage->setup.is_source ? least(completed + window, limit) : completed;
+    uint64_t target = stage->setup.is_source ? least_of(completed + window, limit) : completed;
     if (!stage->handles_messages) {
         stage->started = stage->finished = target;
         return true;
     }
     while (stage->started < target &&
            stage->copies_started - stage->copies_finished < MOST_COPIES) {
-        uint64_t batch = least(plan_batch(plan), window - stage->started % window);
-        uint64_t count = least(batch, target - stage->started);
+        uint64_t batch = least_of(plan_batch(plan), window - stage->started % window);
+        uint64_t count = least_of(batch, target - stage->started);
         if (count < batch && target < limit)
             break;
         if (!start_span(stage, span_of(stage, stage->started, count), error))

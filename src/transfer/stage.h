@@ -48,6 +48,11 @@ struct stage {
     unsigned copies_started, copies_finished;
 };
 
+static inline uint64_t least_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 bool stage_open(struct arena *arena, struct stage *stage, struct stage_setup setup,
                 gp_error *error);
 

@@ -88,10 +88,7 @@ static bool read_kinds(struct cluster_reader *reader, const struct scope *scope,
         return fail_value(reader->error, topology, "leaf-spine, rail-optimised or dragonfly");
     if (!network)
         return true;
-    if (text_equal_nocase(network->text, "infiniband"))
-        cluster->layer = LAYER_INFINIBAND;
-    if (text_equal_nocase(network->text, "roce") || text_equal_nocase(network->text, "ethernet"))
-        cluster->layer = LAYER_ETHERNET;
+    cluster->layer = layer_named(network->text);
     return known(cluster->layer) || fail_value(reader->error, network, "infiniband or roce");
 }
 

@@ -80,11 +80,7 @@ static bool read_gbps(const struct setting *setting)
 
 static bool read_network(const struct setting *setting)
 {
-    if (text_equal_nocase(setting->text, "infiniband"))
-        port_of(setting)->layer = LAYER_INFINIBAND;
-    else if (text_equal_nocase(setting->text, "ethernet") ||
-             text_equal_nocase(setting->text, "roce"))
-        port_of(setting)->layer = LAYER_ETHERNET;
+    port_of(setting)->layer = layer_named(setting->text);
     return known(port_of(setting)->layer);
 }
 

@@ -85,18 +85,10 @@ static int compare_places(const struct node *a, const struct node *b)
     return a->numa == b->numa ? 0 : (unsigned)a->numa < (unsigned)b->numa ? -1 : 1;
 }
 
-static int compare_addresses(const void *left, const void *right)
-{
-    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    if (a->address != b->address)
-        return (uint64_t)a->address < (uint64_t)b->address ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
 static int compare_tops(const void *left, const void *right)
 {
     int order = compare_places(*(struct node *const *)left, *(struct node *const *)right);
-    return order ? order : compare_addresses(left, right);
+    return order ? order : node_compare_addresses(left, right);
 }
 
 static bool is_drawn(const struct node *node)
@@ -115,7 +107,7 @@ static node_list find_branches(struct builder *builder)
             if (is_drawn(node))
                 VEC_PUSH(builder->arena, drawn, node);
         }
-    VEC_SORT(drawn, compare_addresses);
+    VEC_SORT(drawn, node_compare_addresses);
     FOR_EACH (node, drawn) {
         const struct node *above = node->parent;
         while (above && !is_drawn(above))
@@ -161,7 +153,7 @@ static void add_stated_group(struct builder *builder, struct block *parent, stru
             if (!builder->diagram->box_of[other->index] &&
                 is_near_all(builder, other, members, &range))
                 VEC_PUSH(builder->arena, members, other);
-    VEC_SORT(members, compare_addresses);
+    VEC_SORT(members, node_compare_addresses);
     if (members.count > 1)
         parent = add_block(builder, parent, BLOCK_STATED,
                            FORMAT(builder->diagram->page, "stated %s", class_text(range)));

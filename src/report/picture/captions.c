@@ -124,7 +124,7 @@ struct line line_above(struct diagram *diagram, const struct node *node)
 
 const char *machine_heading(struct page *page, const struct machine *machine)
 {
-    const char *name = machine->name ? machine->name : machine->host_name;
+    const char *name = machine_title(machine);
     return FORMAT(page, "%s%s%s, %s, %s", name ? name : "", name ? ": " : "",
                   counted(page, machine->gpus.count, "GPU"),
                   counted(page, machine->nics.count, "NIC"),

@@ -38,11 +38,8 @@ static void put_header(struct page *page, const struct check *check)
     PUT(page, "%s, %s%s</p>\n", counted(page, count_findings(check, GP_SEVERITY_ERROR), "error"),
         counted(page, count_findings(check, GP_SEVERITY_WARNING), "warning"),
         check->outcome == GP_OUTCOME_INCOMPLETE ? "; required evidence is missing" : "");
-    string_list sources = {0};
-    FOR_EACH (source, machine->sources)
-        string_list_add_once(page->arena, &sources, source.file);
     PUT(page, "<p class=\"minor\">From %s</p>\n",
-        escaped(page, string_list_join(page->arena, sources, ", ")));
+        escaped(page, machine_files(page->arena, machine)));
     FOR_EACH (remark, machine->remarks)
         PUT(page, "<p class=\"minor\">%s</p>\n", escaped(page, remark));
     PUT(page, "</header>\n");
@@ -72,8 +69,7 @@ static void put_choice(const struct diagram *diagram, const struct pair *pair, m
     PUT(page,
         "<tr><td><label><input type=\"radio\" name=\"pair\" value=\"p%zu\" data-limit=\"%s\" "
         "data-lit=\"%s",
-        pair_number(diagram->check, pair),
-        hop_id(diagram, pair->crowded ? pair->crowded : pair->route.bottleneck),
+        pair_number(diagram->check, pair), hop_id(diagram, pair_limit(pair)),
         route_ids(diagram, pair));
     FOR_EACH (finding, findings)
         PUT(page, " f%zu", finding);
@@ -105,7 +101,7 @@ static const char *measured_text(struct page *page, const struct measured *measu
 static void put_route(struct page *page, const struct pair *pair)
 {
     const struct route *route = &pair->route;
-    const char *limit = hop_title(page->arena, pair->crowded ? pair->crowded : route->bottleneck);
+    const char *limit = hop_title(page->arena, pair_limit(pair));
     put_fact(page, "Ceiling",
              isnan(route->ceiling_gbps)
                  ? "unknown"
@@ -131,8 +127,7 @@ static void put_card(struct page *page, const struct check *check, const struct 
     PUT(page, "<section class=\"pair\" id=\"p%zu\"><h3>%s, class %s</h3><dl>",
         pair_number(check, pair), pair_title(page, pair), pair_class(pair));
     for (size_t i = 0; i < EVIDENCE_KINDS; i++) {
-        bool is_stated = i == GP_EVIDENCE_SUPPORT && pair->verdicts[i] == GP_VERDICT_UNKNOWN &&
-                         stated_support(check, pair) == GP_VERDICT_PASS;
+        bool is_stated = i == GP_EVIDENCE_SUPPORT && support_is_only_stated(check, pair);
         PUT(page, "<dt>%s</dt><dd>%s%s</dd>", evidence_titles[i],
             verdict_markup(page, pair->verdicts[i]), is_stated ? " (stated, not observed)" : "");
     }

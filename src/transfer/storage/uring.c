@@ -1,3 +1,4 @@
+/* The storage engine that queues its requests through io_uring. */
 #include "transfer/storage/engine.h"
 
 #include <errno.h>

@@ -351,12 +351,11 @@ static void describe_link(struct end *end, const struct rdma_peer *peer, enum ib
                           : arena_printf(end->arena, "InfiniBand, MTU %d", mtu);
     const char *rate =
         fs_line(end->root, port->folder, arena_printf(end->arena, "ports/%u/rate", port->number));
-    double shown;
+    int mbps = port_mbps_from_text(rate, layer);
     /* What a port sends to itself never leaves the NIC. */
     bool is_itself = IN6_ARE_ADDR_EQUAL(&port->gid, &peer->port.gid);
-    if (end->adapter.address && !is_itself && rate && scan_decimal(&rate, &shown) && shown > 0)
-        end->adapter.port_gbps =
-            port_data_mbps(shown, layer) / 1000.0 * rdma_efficiency(layer, mtu);
+    if (end->adapter.address && !is_itself && known(mbps))
+        end->adapter.port_gbps = mbps / 1000.0 * rdma_efficiency(layer, mtu);
 }
 
 static bool join(struct end *end, const json_t *json, gp_error *error)

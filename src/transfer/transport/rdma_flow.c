@@ -14,11 +14,6 @@
 enum work { WORK_MESSAGE, WORK_SIGNAL, WORK_END, WORK_FENCE, WORK_RECEIVE };
 #define WORK_BITS 3
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static bool posted(int problem, gp_error *error)
 {
     return !problem || fail(error, GP_ERROR_SYSTEM, NOWHERE, "the NIC refused a request: %s",
@@ -47,7 +42,7 @@ static bool post_receives(struct rdma_channel *channel, uint64_t count, gp_error
     const struct ring *ring = channel->ring;
     struct ibv_recv_wr requests[MOST_POSTED_AT_ONCE], *refused;
     bool has_room = receives_messages(channel);
-    for (uint64_t now; (now = least(count, MOST_POSTED_AT_ONCE)); count -= now) {
+    for (uint64_t now; (now = least_of(count, MOST_POSTED_AT_ONCE)); count -= now) {
         for (uint64_t i = 0; i < now; i++) {
             requests[i] = (struct ibv_recv_wr){WORK_RECEIVE, i + 1 < now ? &requests[i + 1] : NULL,
                                                &channel->pieces[i], has_room};
@@ -117,11 +112,12 @@ static bool post_batch(struct rdma_channel *channel, uint64_t count, gp_error *e
 static bool lead(struct rdma_channel *channel, uint64_t available, gp_error *error)
 {
     struct channel *base = &channel->base;
-    uint64_t limit = channel->is_tracked ? least(available, channel->allowed) : available;
+    uint64_t limit = channel->is_tracked ? least_of(available, channel->allowed) : available;
     while (base->started < limit)
-        if (!post_batch(channel,
-                        least(limit - base->started, least(channel->batch, MOST_POSTED_AT_ONCE)),
-                        error))
+        if (!post_batch(
+                channel,
+                least_of(limit - base->started, least_of(channel->batch, MOST_POSTED_AT_ONCE)),
+                error))
             return false;
     if (base->is_closing && !channel->has_sent_end) {
         channel->has_sent_end = true;
