@@ -94,11 +94,7 @@ libgpupath = shared_library(
   soversion: '0',
   install: true,
 )
-install_headers(
-  'include/gpupath/decide.h', 'include/gpupath/gpupath.h', 'include/gpupath/prove.h', 'include/gpupath/transfer.h', 'include/gpupath/types.h',
-  'include/gpupath/fabric.h', 'include/gpupath/parts.h', 'include/gpupath/plan.h',
-  subdir: 'gpupath',
-)
+install_subdir('include/gpupath', install_dir: get_option('includedir'), install_tag: 'devel')
 
 gpupath = executable(
   'gpupath', command_sources,
@@ -106,9 +102,11 @@ gpupath = executable(
   link_with: core,
   dependencies: command_libarchive,
   install: true,
+  install_tag: 'command',
 )
 
 subdir('src/mpi')
+subdir('packaging')
 
 if get_option('tests')
   subdir('tests')

@@ -1,7 +1,7 @@
 /*
- * Measures the path to a server with libgpupath, and prints a line for each run.
+ * Moves buffers to a 'gpupath serve' with libgpupath, and prints the rate of each run.
  *
- *   cc measure.c -lgpupath -o measure
+ *   cc measure.c $(pkg-config --cflags --libs gpupath) -o measure
  *   ./measure node2 transport rdma memory cuda:0 size 64K..1M verify on
  */
 #include <gpupath/transfer.h>
@@ -28,7 +28,8 @@ int main(int argc, char **argv)
         if (run->error)
             printf("%s\n", run->error);
         else
-            printf("%llu bytes a message: %.2f Gb/s\n", (unsigned long long)run->size, run->gbps);
+            printf("%llu bytes a message: %.2f Gb/s%s\n", (unsigned long long)run->size, run->gbps,
+                   run->verified == GP_VERDICT_PASS ? ", verified" : "");
     int status = (int)gp_transfer_outcome(transfer);
     gp_transfer_free(transfer);
     return status;

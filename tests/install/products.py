@@ -1,0 +1,98 @@
+"""The packages and the installation, each built once, and running them in a root of their own."""
+
+import atexit
+import functools
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from support.harness import ROOT
+
+# Outside the checkout, and where every command runs unless it says otherwise.
+SCRATCH = Path(tempfile.mkdtemp(prefix="gpupath-install-"))
+atexit.register(shutil.rmtree, SCRATCH)
+AS_ROOT = [] if os.geteuid() == 0 else ["unshare", "--map-root-user"]
+WITH_SBIN = {"PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
+
+
+def run(*command, status=0, cwd=SCRATCH, env=None, stdin=""):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env={**os.environ, **WITH_SBIN, **(env or {})},
+                          input=stdin, capture_output=True, text=True, timeout=1800)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{command} ended with {done.returncode}:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
+    return done
+
+
+def new_folder():
+    return Path(tempfile.mkdtemp(dir=SCRATCH))
+
+
+def inside(root):
+    """The words that run a command with that folder as its root."""
+    if run(*AS_ROOT, "chroot", "/", "true", status=None).returncode:
+        raise unittest.SkipTest("chroot needs root or a user namespace")
+    return [*AS_ROOT, "chroot", root]
+
+
+def copy_into(root, file):
+    (root / str(file).lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(file, root / str(file).lstrip("/"))
+
+
+def package(kind):
+    if not shutil.which("dpkg"):
+        raise unittest.SkipTest("the packages are built on Debian")
+    return ROOT / run(ROOT / "scripts/package", kind).stdout.strip()
+
+
+@functools.cache
+def installation():
+    """The prefix of the last commit, cloned, built and installed. The clone is then gone."""
+    if not (ROOT / ".git").exists():
+        raise unittest.SkipTest("not a git checkout")
+    clone, prefix = SCRATCH / "clone", SCRATCH / "prefix"
+    run("git", "clone", ROOT.as_uri(), clone)
+    run("scripts/build", cwd=clone)
+    run("meson", "configure", "build", f"--prefix={prefix}", "--libdir=lib", cwd=clone)
+    run("meson", "install", "-C", "build", cwd=clone)
+    shutil.rmtree(clone)
+    return prefix
+
+
+def installed_programs():
+    return sorted(installation().glob("bin/*"))
+
+
+def listed(title, *command):
+    """The rows under a title of a command's help."""
+    block = run(*command, "--help").stdout.partition(f"\n{title}:\n")[2].partition("\n\n")[0]
+    return re.findall(r"^  (\S.*)", block, re.M)
+
+
+def commands_of(program):
+    return [row.split()[0] for row in listed("Commands", program)]
+
+
+def declared_functions():
+    source = "".join(header.read_text() for header in installation().glob("include/gpupath/*.h"))
+    return set(re.findall(r"\b(gp_\w+)\((?!\*)", re.sub(r"/\*.*?\*/", "", source, flags=re.S)))
+
+
+def assert_checks(case, *gpupath):
+    healthy = json.loads(run(*gpupath, "check", "--example", "healthy", "--json").stdout)
+    case.assertEqual([pair["class"] for pair in healthy["pairs"]], ["PIX"] * 8)
+    case.assertIn("link-width", run(*gpupath, "check", "--example", "faulty", status=1).stdout)
+
+
+def start_server(case, *gpupath):
+    """Its port, on loopback."""
+    server = subprocess.Popen([*map(str, gpupath), "serve", "--port", "0", "--json"], stdout=subprocess.PIPE,
+                              cwd=SCRATCH, env={**os.environ, **WITH_SBIN})
+    case.addCleanup(server.communicate)
+    case.addCleanup(server.terminate)
+    return json.loads(server.stdout.readline())["port"]

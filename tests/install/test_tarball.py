@@ -1,0 +1,93 @@
+"""The tarball, in roots that hold glibc and nothing else: no shell, no /proc and no /dev."""
+
+import json
+import re
+import shutil
+import unittest
+
+from install.products import assert_checks, copy_into, inside, new_folder, package, run, start_server
+from support.harness import ROOT
+from support.server import Server
+
+GLIBC = re.compile(r"(ld-linux.*|libc|libm|libdl|libpthread)\.so\.\d")
+PLACE = "opt/any where"
+
+
+class Tarball(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        if not shutil.which("micromamba"):
+            raise unittest.SkipTest("the tarball is built with micromamba, which is not installed")
+        cls.tarball = package("tarball")
+        cls.folder = cls.unpack(new_folder())
+        cls.program = cls.folder / "bin/gpupath"
+
+    @classmethod
+    def unpack(cls, root):
+        (root / PLACE).mkdir(parents=True)
+        run("tar", "-xf", cls.tarball, "--strip-components=1", "-C", root / PLACE)
+        return root / PLACE
+
+    def on_glibc_2_28(self):
+        """A root, and the words that run the command in it."""
+        sysroot = run("bash", "-c", 'source packaging/sysroot.sh; printf %s "$sysroot"', cwd=ROOT).stdout
+        root = self.unpack(new_folder()).parents[1]
+        shutil.copytree(f"{sysroot}/lib64", root / "lib64", ignore=lambda _, names: [n for n in names if not GLIBC.fullmatch(n)])
+        (root / "lib").symlink_to("lib64")
+        self.assertIn("version 2.28", run(*inside(root), "/lib64/libc.so.6").stdout)
+        return root, [*inside(root), f"/{PLACE}/bin/gpupath"]
+
+    def test_it_needs_only_glibc_2_28(self):
+        headers = run("objdump", "-p", self.program).stdout
+        self.assertEqual([name for name in re.findall(r"NEEDED +(\S+)", headers) if not GLIBC.fullmatch(name)], [])
+        self.assertNotRegex(headers, "RPATH|RUNPATH")
+        versions = re.findall(r"^ +0x\w+ 0x\w+ \d+ (\S+)$", headers, re.M)
+        self.assertTrue(versions)
+        for version in versions:
+            self.assertRegex(version, r"^GLIBC_2\.\d")
+            self.assertLessEqual(int(version.split(".")[1]), 28, version)
+
+    def test_it_checks_on_glibc_2_28(self):
+        assert_checks(self, *self.on_glibc_2_28()[1])
+
+    def test_it_checks_on_the_glibc_of_this_machine(self):
+        root = self.unpack(new_folder()).parents[1]
+        for library in re.findall(r"(/\S+) \(0x", run("ldd", self.program).stdout):
+            self.assertRegex(library.rpartition("/")[2], GLIBC)
+            copy_into(root, library)
+        assert_checks(self, *inside(root), f"/{PLACE}/bin/gpupath")
+
+    def test_it_packs_and_unpacks_with_no_program_to_call(self):
+        root, gpupath = self.on_glibc_2_28()
+        (root / "node.tar").write_bytes(Server().tar())
+        for ending, magic in ("gz", b"\x1f\x8b"), ("bz2", b"BZh"), ("xz", b"\xfd7zXZ"), ("zst", b"\x28\xb5\x2f\xfd"):
+            run(*gpupath, "snapshot", "-o", f"/node.tar.{ending}", "/node.tar")
+            self.assertTrue((root / f"node.tar.{ending}").read_bytes().startswith(magic))
+            self.assertEqual(len(json.loads(run(*gpupath, "check", "--json", f"/node.tar.{ending}").stdout)["pairs"]), 8)
+
+    def test_it_moves_data_on_glibc_2_28(self):
+        _, gpupath = self.on_glibc_2_28()
+        for target in ["127.0.0.1", "--port", start_server(self, *gpupath)], ["--file", "/opt", "--file-size", "4M"]:
+            done = run(*gpupath, "bench", *target, "--bytes", "4M", "--verify", "--json")
+            self.assertIs(json.loads(done.stdout)["runs"][0]["verified"], True)
+
+    def test_it_loads_libibverbs_where_there_is_one(self):
+        serve = ["serve", "--transport", "rdma", "--port", "0", "--nic", "none-such"]
+        _, gpupath = self.on_glibc_2_28()
+        self.assertIn("RDMA needs libibverbs", run(*gpupath, *serve, status=2).stderr)
+        self.assertRegex(run(self.program, *serve, status=2, env={"LD_DEBUG": "libs"}).stderr, r"calling init: \S+/libibverbs")
+
+    def test_its_contents(self):
+        self.assertEqual([file.name for file in self.folder.glob("bin/*")], ["gpupath"])
+        for file in "man/man1/gpupath.1", "bash-completion/completions/gpupath", "doc/gpupath/LICENSE":
+            self.assertTrue((self.folder / "share" / file).is_file(), file)
+
+    def test_every_linked_library_has_its_licence(self):
+        link = run("ninja", "-C", ROOT / "build-tarball", "-t", "commands", "gpupath").stdout.splitlines()[-1]
+        linked = set(re.findall(r" -l(\w+)", link)) - {"m", "dl"}
+        self.assertIn("archive", linked)
+        folders = {"z": "zlib", "bz2": "bzip2", "lz4": "lz4-c"}
+        for name in linked:
+            files = [file for folder in (folders.get(name, name), f"lib{name}")
+                     for file in self.folder.glob(f"share/doc/gpupath/licenses/{folder}/*")]
+            self.assertRegex("".join(file.read_text() for file in files), r"(?i)permi(ssion|tted)", name)
