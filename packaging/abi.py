@@ -102,6 +102,11 @@ def constants(abi: ET.Element) -> dict[str, str]:
     return {node.attrib["name"]: node.attrib["value"] for node in abi.iter("enumerator")}
 
 
+def offsets(abi: ET.Element) -> dict[str, str]:
+    return {f"The bit offset of {struct.attrib['name']}.{member[0].attrib['name']}": member.attrib["layout-offset-in-bits"]
+            for struct in abi.iter("class-decl") for member in struct}
+
+
 def as_text(abi: ET.Element) -> str:
     """A function, a member or a constant a line."""
     ET.indent(abi, space="")
@@ -129,10 +134,10 @@ def breaks(abi: ET.Element, record_file: Path) -> list[str]:
         done = subprocess.run(["abidiff", "--no-added-syms", "--no-default-suppression", str(record_file), file.name],
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     found = [done.stdout.strip() or f"abidiff ended with status {done.returncode}"] if done.returncode else []
-    # abidiff sees only the constants in a function's types, and flags are passed as plain integers.
-    now = constants(abi)
+    # abidiff misses flags, which are passed as plain integers, and takes a displaced member for a renamed one.
+    before, now = ({**constants(each), **offsets(each)} for each in (record, abi))
     return found + [f"{name} was {value}, and is {now.get(name, 'gone')}"
-                    for name, value in constants(record).items() if now.get(name) != value]
+                    for name, value in before.items() if now.get(name) != value]
 
 
 def main(action: str, library: Path, header_folder: Path, record_file: Path) -> None:

@@ -62,6 +62,7 @@ class Abi(unittest.TestCase):
             ("*send, *receive", "*receive, *send", "gp_run"),
             ("int depth;", "int before; int depth;", "gp_run"),
             ("int depth;", "float depth; int more;", "gp_run"),
+            ("int depth;", "int renamed;", "gp_run.depth was 128, and is gone"),
             ("int depth;", "", "gp_run"),
             ("long bytes; double gbps;", "double bytes; double gbps; int more;", "gp_run_flow"),
             ("GP_KIND_GPU,", "GP_KIND_GPU, GP_KIND_NVME,", "GP_KIND_NIC was 1, and is 2"),

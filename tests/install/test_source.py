@@ -7,6 +7,7 @@ import unittest
 from install.products import (assert_checks, commands_of, declared_functions, installation, installed_programs,
                               listed, new_folder, run, start_server)
 from support.harness import ROOT
+from support.server import Server
 
 COMPILERS = ["cc", "-x", "c", "-std=c11"], ["c++", "-x", "c++", "-std=c++11"]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -61,9 +62,11 @@ class Library(unittest.TestCase):
 
 class Examples(unittest.TestCase):
     def test_choosing_a_nic(self):
+        machine, snapshot = ROOT / "data/examples/healthy.yaml", new_folder() / "node.tar"
+        snapshot.write_bytes(Server().tar())
         for program in built(installation() / "share/doc/gpupath/examples/choose_nic.c"):
-            machine = ROOT / "data/examples/healthy.yaml"
-            self.assertEqual(run(program, "GPU3", machine).stdout, "mlx5_3 PIX\n")
+            self.assertEqual(run(program, "GPU3", machine).stdout, "NIC3 PIX\n")
+            self.assertEqual(run(program, "GPU5", snapshot).stdout, "mlx5_5 PIX\n")
             self.assertIn("NIC0 is not a GPU", run(program, "NIC0", machine, status=1).stderr)
             self.assertIn("GPU9", run(program, "GPU9", machine, status=2).stderr)
             self.assertIn("missing.yaml: ", run(program, "GPU0", "missing.yaml", status=2).stderr)

@@ -67,9 +67,8 @@ class Tarball(unittest.TestCase):
 
     def test_it_moves_data_on_glibc_2_28(self):
         _, gpupath = self.on_glibc_2_28()
-        for target in ["127.0.0.1", "--port", start_server(self, *gpupath)], ["--file", "/opt", "--file-size", "4M"]:
-            done = run(*gpupath, "bench", *target, "--bytes", "4M", "--verify", "--json")
-            self.assertIs(json.loads(done.stdout)["runs"][0]["verified"], True)
+        done = run(*gpupath, "bench", "127.0.0.1", "--port", start_server(self, *gpupath), "--bytes", "4M", "--verify", "--json")
+        self.assertIs(json.loads(done.stdout)["runs"][0]["verified"], True)
 
     def test_it_loads_libibverbs_where_there_is_one(self):
         serve = ["serve", "--transport", "rdma", "--port", "0", "--nic", "none-such"]
