@@ -1,9 +1,10 @@
-"""What bind chooses. tests/guest/ has it applied on a machine with two NUMA nodes."""
+"""What bind chooses and applies. tests/guest/ has it applied on a machine with two NUMA nodes."""
 
 import os
 import subprocess
 
-from support.harness import Case, described
+from support.harness import GPUPATH, Case, described
+from support.network import Network, needs_namespaces
 from support.server import Server
 
 UUID = "GPU-{0}{0}{0}{0}aaaa-1111-2222-3333-444455556666"
@@ -49,6 +50,22 @@ class Bind(Case):
         self.assertEqual(self.gpu(0, CUDA_VISIBLE_DEVICES="GPU-3333"), "GPU3")
         self.assertEqual([self.gpu(name, CUDA_VISIBLE_DEVICES="0") for name in ("GPU1", "0000:1b:00.0", UUID.format(1))], ["GPU1"] * 3)
 
+    def test_amd_has_variables_of_its_own(self):
+        server = Server(4)
+        for index, gpu in enumerate(server.gpus):
+            gpu.ids = (0x1002, 0x74a1)
+            gpu.files["unique_id"] = f"{index}" * 16
+        self.node = self.file(server)
+        self.assertEqual(self.gpu(0, ROCR_VISIBLE_DEVICES="1,3", HIP_VISIBLE_DEVICES="1", CUDA_VISIBLE_DEVICES="0"), "GPU3")
+        script = self.printed("--gpu", 2, "--only-gpu").stdout
+        self.assertIn("unset CUDA_VISIBLE_DEVICES\nunset HIP_VISIBLE_DEVICES\nexport ROCR_VISIBLE_DEVICES=GPU-2222222222222222\n", script)
+        self.assertNotIn("CUDA_DEVICE_ORDER", script)
+
+    def test_what_the_input_does_not_show_is_said(self):
+        self.node = self.file(described("G: {kind: gpu}", "N: {kind: nic, names: [mlx5_0]}"))
+        self.assertIn("only an even spread", self.printed("--gpu", 0).stderr)
+        self.assertIn("the UUID of G is unknown", self.printed("--gpu", 0, "--only-gpu", statuses=(2,)).stderr)
+
     def test_an_interface_is_no_rdma_device(self):
         self.node = self.file(described("S: {kind: switch}", "G: {kind: gpu, parent: S}", "N: {kind: nic, parent: S, rdma: true, names: [ib0, mlx5_4]}"))
         self.assertEqual(self.assigned("--gpu", 0)["NCCL_IB_HCA"], "=mlx5_4:1")
@@ -62,3 +79,33 @@ class Bind(Case):
                                            ("NIC1", {}, "no GPU is named"), (0, {"CUDA_VISIBLE_DEVICES": ""}, "leaves no GPU")]:
             self.assertIn(message, self.printed("--gpu", choice, statuses=(2,), **variables).stderr)
         self.assertIn("--gpu N -- COMMAND", self.run_command("bind", "--gpu", 0, statuses=(2,)).stderr)
+
+
+@needs_namespaces
+class Applied(Case):
+    """A generated server is mounted over /sys, in a namespace of the test's own."""
+
+    def setUp(self):
+        super().setUp()
+        self.cpu = max(os.sched_getaffinity(0))
+        server = Server(2)
+        server.gpus[0].files["local_cpulist"], server.gpus[1].files["local_cpulist"] = str(self.cpu), "4000"
+        network = Network()
+        self.inside = network.__enter__().near
+        self.addCleanup(network.__exit__, None, None, None)
+        Network.run(self.inside, "mount", "--bind", server.write(self.new_path()) / "sys", "/sys")
+
+    def bound(self, gpu, *command):
+        return subprocess.run([*self.inside, GPUPATH, "bind", "--gpu", gpu, "--", *command], capture_output=True, text=True, timeout=120)
+
+    def test_the_command_gets_the_cpus_and_the_variables_and_gives_its_status(self):
+        done = self.bound("GPU0", "sh", "-c", "grep Cpus_allowed_list /proc/self/status; echo $UCX_NET_DEVICES; exit 7")
+        self.assertEqual((done.returncode, done.stdout.split()), (7, ["Cpus_allowed_list:", str(self.cpu), "mlx5_0:1"]), done.stderr)
+
+    def test_cpus_that_the_process_was_not_given_are_a_warning(self):
+        done = self.bound("GPU1", "true")
+        self.assertEqual(done.returncode, 0)
+        self.assertIn("none of GPU1's CPUs (4000) is among those", done.stderr)
+
+    def test_a_command_that_cannot_run_ends_as_in_a_shell(self):
+        self.assertEqual([self.bound("GPU0", path).returncode for path in (self.folder / "absent", self.file("not a program"))], [127, 126])

@@ -90,3 +90,22 @@ class Compare(Case):
                               ("gpupath: 1\nneed: {pairing: [G1]}\n", "a GPU and its NIC"), (GOOD, "a machine, not a requirement"), ("", "empty")]:
             done = self.run_command("compare", "--need", self.file(text), self.file(GOOD), statuses=(2,))
             self.assertRegex(done.stderr, pattern)
+
+    def test_a_gpus_second_pair_is_judged_alone(self):
+        [proposal] = self.compare("pairing: ['G1:N1', 'G1:N2', 'N1:G1'], within: PXB", GOOD)["proposals"]
+        self.assertEqual(proposal["reasons"], ["N1:G1 is not a GPU and then a NIC or drive", "G1 and N2 meet at NODE, past PXB"])
+        self.assertEqual(self.verdicts("pairing: ['G1:N1', 'G1:N2'], within: PXB, gbps: 380", LOPSIDED), ["meets"])
+
+    def test_a_rate_that_no_diagram_gives_is_a_question(self):
+        across = with_nics("S2", "S1").replace("R2: {kind: root, parent: C}", "D: {kind: socket}\n  R2: {kind: root, parent: D}")
+        [proposal] = self.compare("pairing: ['G1:N1'], gbps: 100", across)["proposals"]
+        self.assertEqual(proposal["verdict"], "incomplete")
+        self.assertIn("What GPUDirect RDMA rate have you measured from G1", proposal["questions"][0])
+
+    def test_a_suppliers_refusal(self):
+        [proposal] = self.compare("evidence: support", GOOD + "support: {source: the quote, rdma: false}\n")["proposals"]
+        self.assertEqual(proposal["reasons"], ["the supplier states that GPUDirect is not supported"])
+
+    def test_no_gpu_is_a_refusal_only_where_the_input_lists_everything(self):
+        whole, drawn = self.compare("within: PXB", Server(0), described("N: {kind: nic}"))["proposals"]
+        self.assertEqual((whole["reasons"], drawn["reasons"], drawn["questions"]), (["it has no GPU"], [], ["Which GPUs are fitted, and where?"]))

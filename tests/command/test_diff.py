@@ -35,6 +35,16 @@ class Diff(Case):
         repair = self.diff(narrow, Server(4))
         self.assertEqual((repair.status, [p["change"] for p in repair["pairs"]], [f["rule"] for f in repair["fixed_findings"]]), (0, ["better"], ["link-width"]))
 
+    def test_a_fault_that_stays_is_neither_new_nor_fixed(self):
+        before, now = Server(4), Server(4)
+        for server, nics in (before, (0, 1)), (now, (1, 2)):
+            for nic in nics:
+                server.nics[nic].train(5, 8)
+        diff = self.diff(before, now)
+        self.assertEqual([[(f["rule"], f["devices"][0]) for f in diff[key]] for key in ("fixed_findings", "new_findings")],
+                         [[("link-width", "NIC1")], [("link-width", "NIC3")]])
+        self.assertRegex(self.run_command("diff", self.file(now), self.file(now)).stdout, r"\ASAME: 0 changes; 0 pairs worse, 0 better\n\Z")
+
     def test_a_firmware_update_that_turns_acs_on(self):
         updated = identified_server()
         updated.files["sys/class/dmi/id/bios_version"] = "2.5.0"

@@ -4,6 +4,7 @@ import csv
 
 from support.harness import Case
 from support.identified import identified_server
+from support.server import Server
 
 
 def node(number, name=None):
@@ -90,3 +91,25 @@ class Fleet(Case):
         rows = list(csv.DictReader(self.run_command("fleet", "--csv", self.save(servers), statuses=(1,)).stdout.splitlines()))
         self.assertEqual([(row["node"], row["kind"], row["field"]) for row in rows],
                          [("gpu000", "same", ""), ("gpu001", "same", ""), ("gpu002", "difference", "link"), ("gpu002", "error", "link-width")])
+
+    def test_the_text_cuts_long_lists_short_and_hides_no_node(self):
+        servers = [Server(8) for _ in range(4)]
+        for nic in servers[0].nics:
+            nic.train(5, 8)
+        for function in servers[1].functions:
+            function.files["config"] = function.config()[:64]
+        folder = self.save(servers)
+        (folder / "junk").write_text("junk")
+        text, whole = (self.run_command("fleet", folder, *options, statuses=(1,)).stdout for options in ((), ("--all",)))
+        self.assertRegex(text, r"(?s)\AFAIL: 1 of 4 nodes differs.* and 2 more \(--all.* and 4 more like it.*Unknown: .*saved-1\nUnreadable: \S+junk")
+        self.assertEqual([shown.count("link is Gen5 x8") for shown in (text, whole)], [6, 8])
+        self.assertIn("junk,,unreadable,", self.run_command("fleet", "--csv", folder, statuses=(1,)).stdout)
+
+    def test_files_of_one_name_are_told_by_their_paths(self):
+        paths = [self.save([node(1, "localhost")]) / "saved-0.tar" for _ in range(2)]
+        self.assertEqual(self.answer("fleet", *paths)["groups"][0]["nodes"], list(map(str, paths)))
+
+    def test_progress_over_many_nodes(self):
+        paths = [self.file("gpupath: 1\nparts: {G: {kind: gpu}}\n") for _ in range(100)]
+        self.assertEqual(self.run_command("fleet", *paths).stderr.splitlines(), [f"read {done} of 100" for done in range(10, 101, 10)])
+        self.assertEqual(self.run_command("fleet", "-q", *paths).stderr, "")

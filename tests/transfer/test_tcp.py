@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -66,6 +67,23 @@ class Bench(TransferCase):
         text = self.run_command(*self.command, "--size", "64,1M", *BRIEFLY, env={**os.environ, "LC_ALL": "C"}).stdout
         small, large = (line.count("#") for line in text.splitlines() if line.lstrip().startswith("1 "))
         self.assertEqual((small < large, large), (True, 24), text)
+
+    def test_latency_and_both_ways_as_text(self):
+        def text(*arguments):
+            return self.run_command("bench", "127.0.0.1", "-p", port, "-q", *arguments).stdout
+
+        port = self.serve("-q").port
+        self.assertRegex(text("--latency", "-n", 800), r"\ALatency [\d.]+ us \(p90 .* max [\d.]+\) in 99 samples\ntcp, 1 stream of 8-byte messages")
+        self.assertRegex(text("--latency", "-n", 800, "--size", "8,16"), r"Size +p50 us +p90 +p99 +p99.9 +Max.*\n +1 +8 .*\n +1 +16 ")
+        self.assertEqual(re.findall(r"^ +(\d) +\S+ +(send|receive) ", text("--bidir", "-n", "1M", "-P", "1,2"), re.M),
+                         [("1", "send"), ("1", "receive"), ("2", "send"), ("2", "receive")])
+
+    def test_the_server_as_text(self):
+        server = self.start(GPUPATH, "serve", "-p", 0, "--once")
+        [port] = re.findall(r"\AListening on 127.0.0.1 port (\d+); other machines need --bind", server.stdout.readline())
+        self.runs("bench", "127.0.0.1", "-p", port, "-n", "1M", "--verify")
+        self.assertRegex(server.communicate(timeout=30)[0], r"\A127.0.0.1\S*: received [\d.]+ Gb/s; every byte verified \(tcp, 1 stream .*\)\n\Z")
+        self.assertEqual(server.returncode, 0)
 
     def test_a_line_each_second(self):
         done = self.run_command(*self.command, "-t", 2.2, "--bidir")

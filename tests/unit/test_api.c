@@ -1,7 +1,9 @@
 /* The public API, through the shared library, as another program would use it. */
 #include "unit.h"
 
+#include <gpupath/fabric.h>
 #include <gpupath/gpupath.h>
+#include <gpupath/parts.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +61,8 @@ static void pairs_and_findings(void **state)
     assert_non_null(strstr(gp_finding_evidence(finding), "trained"));
     assert_non_null(strstr(gp_finding_fix(finding), "reseat"));
     assert_true(gp_finding_gain_gbps(finding) > 160);
+    assert_null(gp_finding_cost(finding));
+    assert_int_equal(gp_finding_survives_reboot(finding), -1);
     gp_check_free(check);
     gp_machine_free(machine);
 }
@@ -76,12 +80,51 @@ static void errors_carry_file_line_and_cause(void **state)
     assert_non_null(strstr(error.message, "gpux"));
 }
 
+static void a_fit_has_a_rate_once_it_has_run(void **state)
+{
+    (void)state;
+    gp_catalog *catalog = gp_catalog_new(NULL, 0, NULL);
+    gp_fit *fit = gp_fit_new(catalog, "MCX75310AAS-NEAT", NULL);
+    assert_true(gp_fit_state(fit, GP_FIT_SLOT, "gen4x16", NULL));
+    assert_true(isnan(gp_fit_gbps(fit)));
+    assert_true(gp_fit_run(fit, NULL));
+    assert_int_equal(gp_fit_verdict(fit), GP_VERDICT_WARN);
+    assert_true(fabs(gp_fit_gbps(fit) - 228.8) < 0.1);
+    gp_fit_free(fit);
+    gp_catalog_free(catalog);
+}
+
+static void a_refused_call_leaves_a_fabrics_answer_as_it_was(void **state)
+{
+    (void)state;
+    static const char text[] = "gpu1,1,leaf1,1,100\ngpu2,1,leaf1,2,100\n";
+    gp_machine *server = example("healthy");
+    gp_fabric *fabric =
+        gp_fabric_read(&(gp_input){GP_INPUT_BYTES, "plan", text, sizeof text - 1}, NULL);
+    assert_true(gp_fabric_server(fabric, server, NULL));
+    assert_true(gp_fabric_between(fabric, "gpu1", "gpu2", NULL));
+    char *before = gp_fabric_render(fabric, GP_FORMAT_JSON, 0, NULL);
+    assert_non_null(strstr(before, "\"hops\": 2"));
+    assert_false(gp_fabric_between(fabric, "gpu1", "gpu3", NULL));
+    assert_false(gp_fabric_between(fabric, "gpu1", NULL, NULL));
+    assert_false(gp_fabric_server(fabric, NULL, NULL));
+    assert_null(gp_fabric_render(fabric, GP_FORMAT_CSV, 0, NULL));
+    char *after = gp_fabric_render(fabric, GP_FORMAT_JSON, 0, NULL);
+    assert_string_equal(after, before);
+    free(before);
+    free(after);
+    gp_fabric_free(fabric);
+    gp_machine_free(server);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(devices_and_classes),
         cmocka_unit_test(pairs_and_findings),
         cmocka_unit_test(errors_carry_file_line_and_cause),
+        cmocka_unit_test(a_fit_has_a_rate_once_it_has_run),
+        cmocka_unit_test(a_refused_call_leaves_a_fabrics_answer_as_it_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,60 @@
+"""Each command names a mistake in its arguments, and prints nothing else."""
+
+import socket
+from pathlib import Path
+
+from support.fabrics import discovered, fat_tree
+from support.harness import ROOT, Case, described
+
+HEALTHY = ROOT / "data" / "examples" / "healthy.yaml"
+NEED = Path(__file__).parent / "samples" / "need-v1.yaml"
+
+
+class Usage(Case):
+    def test_mistakes(self):
+        absent, dump, no_nic, empty = self.folder / "absent", self.file(discovered(fat_tree())), self.file(described("G: {kind: gpu}")), self.new_path()
+        empty.mkdir()
+        listener = socket.create_server(("127.0.0.1", 0))
+        self.addCleanup(listener.close)
+        bench = ("bench", "127.0.0.1", "-p", listener.getsockname()[1])
+        for arguments, cause in [
+                (("check", "-Z"), "unknown option '-Z'"),
+                (("check", HEALTHY, "--json", "--html"), "choose one of --json and --html"),
+                (("check", HEALTHY, "--pair", "GPU0:NIC0", "--pair", "GPU0:NIC1"), "GPU0 is already paired with NIC0"),
+                (("topo", HEALTHY, "--map", "GPU0=0001:00:00.0"), "--map goes with --nccl-xml"),
+                (("topo", absent), "absent: No such file"),
+                (("path", "GPU0", "gpu0", HEALTHY), "both ends of the path are GPU0"),
+                (("path", "GPU0", dump.name, HEALTHY), f"for the file, write ./{dump.name}"),
+                (("explain", "mtu", "memlock"), "explain takes one rule"),
+                (("snapshot", "-o", absent, empty, empty), "one directory or archive"),
+                (("compare", HEALTHY), "needs --need FILE"),
+                (("compare", "--need", NEED, absent), "absent: No such file"),
+                (("compare", "--need", NEED, "--example", "helthy"), "did you mean 'healthy'"),
+                (("diff",), "needs the earlier input"),
+                (("diff", HEALTHY, absent), "absent: No such file"),
+                (("fleet",), "needs a folder"),
+                (("fleet", empty), "there is no node to read"),
+                (("fleet", HEALTHY, "--jobs", "many"), "--jobs takes a number of threads, not 'many'"),
+                (("fleet", HEALTHY, "--golden", absent), "absent: No such file"),
+                (("fabric",), "fabric needs a file"),
+                (("fabric", dump, "--expect", dump), "what is expected must be a schedule"),
+                (("fabric", dump, no_nic), "this server has no NIC"),
+                (("plan",), "plan needs one file"),
+                (("plan", HEALTHY, "--catalog", absent), "absent: No such file"),
+                (("serve", "-p", 0, "127.0.0.1"), "with --bind"),
+                (("prove", "-o", "-"), "--json writes the results"),
+                (("prove", "-o", empty), "cannot write: Is a directory"),
+                ((*bench, "--latency", "-R"), "--latency already goes both ways"),
+                ((*bench, "-t", 1, "-n", "1M"), "choose one of -t and -n"),
+                ((*bench, "-O", 1, "-n", "1M"), "does not go with -n"),
+                ((*bench, "--transport", "rdma", "-C", "reno"), "-C is for --transport tcp"),
+                ((*bench, "--transport", "rdma", "--copy"), "--copy is for --transport tcp"),
+                ((*bench, "--iperf3", "--token-file", absent), "has no token"),
+                ((*bench, "--size", "1..1G", "--depth", "1..4096", "-P", "1..128,3,5,7"), "a sweep may have 4096 points")]:
+            with self.subTest(arguments):
+                done = self.run_command(*arguments, statuses=(2,), cwd=self.folder)
+                self.assertEqual(done.stdout, "")
+                self.assertIn(cause, " ".join(done.stderr.split()))
+
+    def test_help_takes_a_commands_name(self):
+        self.assertEqual(self.run_command("help", "fleet").stdout, self.run_command("fleet", "--help").stdout)
