@@ -20,8 +20,7 @@ struct graph {
     struct arc *arcs;
 };
 
-static struct graph graph_of(struct arena *arena, const struct fabric *fabric,
-                             const struct span *span)
+static struct graph graph_of(struct arena *arena, const struct fabric *fabric)
 {
     size_t count = fabric->stations.count;
     struct graph graph = {count,
@@ -36,9 +35,6 @@ static struct graph graph_of(struct arena *arena, const struct fabric *fabric,
         graph.next[station_index] = graph.first[station_index];
         graph.first[station_index + 1] = graph.first[station_index] + station->attachments.count;
     }
-    for (int side = 0; side < 2; side++)
-        FOR_EACH (adapter, span->adapters[side])
-            graph.duties[adapter->index] = side ? SINK : SOURCE;
     FOR_EACH (cable, fabric->cables) {
         size_t a = cable->ends[0].station->index, b = cable->ends[1].station->index,
                out = graph.next[a]++, back = graph.next[b]++;
@@ -47,6 +43,13 @@ static struct graph graph_of(struct arena *arena, const struct fabric *fabric,
         graph.arcs[back] = (struct arc){a, out, mbps, cable};
     }
     return graph;
+}
+
+static void give_duties(struct graph *graph, const struct span *span, int sending_side)
+{
+    for (int side = 0; side < 2; side++)
+        FOR_EACH (adapter, span->adapters[side])
+            graph->duties[adapter->index] = side == sending_side ? SOURCE : SINK;
 }
 
 /* Gives each station its distance over arcs with room. False if no sink is reached. */
@@ -105,19 +108,35 @@ static int64_t push_from(struct graph *graph, size_t source)
     return amount;
 }
 
+/* To the nearest of the sinks in an adapter's host. */
+static int hops_to_host(const struct graph *graph, const struct station *adapter)
+{
+    int hops = UNKNOWN;
+    FOR_EACH (sibling, adapter->host->adapters)
+        if (graph->duties[sibling->index] == SINK &&
+            (unsigned)graph->levels[sibling->index] < (unsigned)hops)
+            hops = graph->levels[sibling->index];
+    return hops;
+}
+
 static void count_hops(const struct graph *graph, struct span *span)
 {
     span->fewest_hops = span->most_hops = UNKNOWN;
     FOR_EACH (adapter, span->adapters[1]) {
-        int hops = UNKNOWN;
-        FOR_EACH (sibling, adapter->host->adapters)
-            if (graph->duties[sibling->index] == SINK &&
-                (unsigned)graph->levels[sibling->index] < (unsigned)hops)
-                hops = graph->levels[sibling->index];
+        int hops = hops_to_host(graph, adapter);
         span->unreached += !known(hops);
         span->fewest_hops = (unsigned)hops < (unsigned)span->fewest_hops ? hops : span->fewest_hops;
         span->most_hops = hops > span->most_hops ? hops : span->most_hops;
     }
+}
+
+/* Where only some of the first side's hosts have a route, the others are unreached too. */
+static void count_stranded_senders(struct graph *graph, struct span *span)
+{
+    give_duties(graph, span, 1);
+    if (find_levels(graph))
+        FOR_EACH (adapter, span->adapters[0])
+            span->unreached += !known(hops_to_host(graph, adapter));
 }
 
 /* The full cables between what the sources still reach and the rest. */
@@ -185,8 +204,10 @@ static double widest_route(struct arena *arena, const struct fabric *fabric,
 void span_measure(struct arena *arena, const struct fabric *fabric, struct span *span)
 {
     struct arena *scratch = arena_scratch(arena);
-    struct graph graph = graph_of(scratch, fabric, span);
+    struct graph graph = graph_of(scratch, fabric);
     int64_t total = 0;
+    count_stranded_senders(&graph, span);
+    give_duties(&graph, span, 0);
     bool has_room = find_levels(&graph);
     count_hops(&graph, span);
     for (; has_room; has_room = find_levels(&graph))

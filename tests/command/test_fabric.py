@@ -211,6 +211,12 @@ class Capacity(FabricCase):
         whole, by_adapter = (self.between(fat_tree(), side, "gpu05", server)["gpu_to_gpu"]["shared_gbps"] for side in ("gpu01", "gpu01 mlx5_0,gpu01 mlx5_1"))
         self.assertEqual((whole, by_adapter), (198.6, 198.6))
 
+    def test_a_host_that_is_cut_off_fails_on_either_side(self):
+        rows = [*fat_tree(), ["gpu09 mlx5_0", 1, "leaf9", 1, "4xHDR"]]
+        for sides in [("gpu01", "gpu[05,09]"), ("gpu[05,09]", "gpu01")]:
+            span = self.between(rows, *sides)["between"]
+            self.assertEqual((span["unreached"], span["hops"], span["gbps"]), (1, 4, 400), sides)
+
     def test_mistakes(self):
         path = self.file(schedule(fat_tree()))
         for sides, message in [(("gpu1", "gpu02"), "no host is named 'gpu1'; did you mean"), (("gpu[01-04]", "gpu04"), "on both sides"),
