@@ -2,7 +2,9 @@
 
 import re
 
+INSTALLS = r"^(sudo )?(meson|ninja|apt|man|tar|cc|scripts/(build|package)) |^scripts/build$|^~/gpupath-"
 EXCUSES = {
+    INSTALLS: "tests/install/test_manual.py runs it",
     r"\b(cuda|hip):\d": "needs a GPU",
     r"\bgpupath prove\b": "needs GPUs and RDMA adapters",
     r"--transport rdma\b": "needs an RDMA adapter",
@@ -11,7 +13,8 @@ EXCUSES = {
     r"\bgpupath path \S+ /mnt/": "needs a drive under that folder",
     r"\b(srun|sbatch)\b": "needs Slurm",
     r"^scripts/(run|test|lint)\b": "CI runs it",
-    r"^scripts/build\b": "scripts/run runs it",
+    r"^scripts/abi\b": "tests/install/test_abi.py runs it",
+    r"^scripts/coverage\b": "it runs these tests",
     r"^\.ci/run\b": "it is CI",
     r"^bench/run\b": "it times things, and needs a quiet machine",
     r">docs/faulty\.svg": "test_pictures runs it, and compares the picture",

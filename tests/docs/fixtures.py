@@ -21,6 +21,8 @@ def files_shown_on(page):
         key = re.search(rf"^({'|'.join(NAMES_BY_KEY)}):", block.text, re.M)
         if block.language == "yaml" and (named or (key and block.text.startswith("gpupath:"))):
             files[named[1] if named else NAMES_BY_KEY[key[1]]] = block.text
+        elif block.language == "c" and (named := re.match(r"/\* (\w+\.c)\b", block.text)):
+            files[named[1]] = block.text
     return files
 
 

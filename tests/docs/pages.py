@@ -30,6 +30,15 @@ class Shown:
         stated = re.search(r"#.*\bexits (\d+)", self.text)
         return int(stated[1]) if stated else int("".join(self.output or []).startswith("FAIL:"))
 
+    def complaint(self, status, output, errors):
+        """How a run differs from the page, if it does. A line of three dots stands for one or more lines."""
+        if status != self.status:
+            return f"{self.place}: exits {status}, where the page has {self.status} ('# exits N' says so): {self.text}\n{output[:1500]}{errors}"
+        pattern = "".join(r"(?:.*\n)+?" if line == "..." else re.escape(line) + "\n" for line in self.output or [])
+        if self.output is not None and not re.fullmatch(pattern, output + errors):
+            return f"{self.place}: prints something else: {self.text}\n{output}{errors}"
+        return None
+
 
 def is_whole(text):
     if not re.search(r"""[\\|&'"({]|\b(for|while|if|case)\b""", text):

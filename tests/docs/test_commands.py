@@ -35,23 +35,13 @@ def to_run(page, on_machine):
     return [shown for shown in commands_on(page) if not excuse_for(shown.text) and needs_machine(shown.text) == on_machine]
 
 
-def matches(shown, output):
-    """A line of three dots stands for one or more lines."""
-    pattern = "".join(r"(?:.*\n)+?" if line == "..." else re.escape(line) + "\n" for line in shown)
-    return bool(re.fullmatch(pattern, output))
-
-
 class Commands(Case):
     def complaints(self, commands, stage):
         for shown in commands:
             if not is_safe(shown.text):
                 yield f"{shown.place}: cannot be run here, and tests/docs/excuses.py gives no reason: {shown.text}"
-                continue
-            status, output, errors = stage.run(shown.text)
-            if status != shown.status:
-                yield f"{shown.place}: exits {status}, where the page has {shown.status} ('# exits N' says so): {shown.text}\n{output[:1500]}{errors}"
-            elif shown.output is not None and not matches(shown.output, output + errors):
-                yield f"{shown.place}: prints something else: {shown.text}\n{output}{errors}"
+            elif complaint := shown.complaint(*stage.run(shown.text)):
+                yield complaint
 
     def complaints_at_desk(self, page):
         return list(self.complaints(to_run(page, on_machine=False), Desk(self.new_path(), files_shown_on(page))))

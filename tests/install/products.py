@@ -44,6 +44,10 @@ def copy_into(root, file):
     shutil.copy(file, root / str(file).lstrip("/"))
 
 
+def can_build_tarball():
+    return bool(shutil.which("micromamba"))
+
+
 def package(kind):
     if not shutil.which("dpkg"):
         raise unittest.SkipTest("the packages are built on Debian")

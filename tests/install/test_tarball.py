@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from install.products import assert_checks, copy_into, inside, new_folder, package, run, start_server
+from install.products import assert_checks, can_build_tarball, copy_into, inside, new_folder, package, run, start_server
 from support.harness import ROOT
 from support.server import Server
 
@@ -16,7 +16,7 @@ PLACE = "opt/any where"
 class Tarball(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        if not shutil.which("micromamba"):
+        if not can_build_tarball():
             raise unittest.SkipTest("the tarball is built with micromamba, which is not installed")
         cls.tarball = package("tarball")
         cls.folder = cls.unpack(new_folder())
