@@ -1,19 +1,30 @@
-# tests/run.py runs these. test_api sees only the shared library, as any other program would.
+# tests/run.py runs these.
 cmocka = dependency('cmocka')
 
-executable(
-  'test_api', 'unit/test_api.c',
-  include_directories: includes,
-  link_with: libgpupath,
-  dependencies: cmocka,
-)
+# These see only the shared library, as any other program would.
+foreach name : ['test_api', 'test_decide_api', 'test_transfer_api']
+  executable(
+    name, 'unit' / name + '.c',
+    include_directories: includes,
+    link_with: libgpupath,
+    dependencies: [cmocka, dependency('threads')],
+  )
+endforeach
 
-executable(
-  'test_properties', 'unit/test_properties.c', 'unit/random_machine.c',
-  include_directories: includes,
-  link_with: core,
-  dependencies: [cmocka, libarchive],
-)
+internal_tests = {
+  'test_diagnosis': [],
+  'test_pfc': [],
+  'test_properties': ['unit/random_machine.c'],
+  'test_transfer': [],
+}
+foreach name, more_sources : internal_tests
+  executable(
+    name, 'unit' / name + '.c', more_sources,
+    include_directories: includes,
+    link_with: core,
+    dependencies: [cmocka, libarchive],
+  )
+endforeach
 
 executable(
   'test_robustness', 'unit/test_robustness.c',
@@ -25,41 +36,6 @@ executable(
   include_directories: includes,
   link_with: core,
   dependencies: [cmocka, libarchive],
-)
-
-executable(
-  'test_pfc', 'unit/test_pfc.c',
-  include_directories: includes,
-  link_with: core,
-  dependencies: [cmocka, libarchive],
-)
-
-executable(
-  'test_diagnosis', 'unit/test_diagnosis.c',
-  include_directories: includes,
-  link_with: core,
-  dependencies: [cmocka, libarchive],
-)
-
-executable(
-  'test_transfer', 'unit/test_transfer.c',
-  include_directories: includes,
-  link_with: core,
-  dependencies: [cmocka, libarchive],
-)
-
-executable(
-  'test_transfer_api', 'unit/test_transfer_api.c',
-  include_directories: includes,
-  link_with: libgpupath,
-  dependencies: [cmocka, dependency('threads')],
-)
-
-executable(
-  'test_decide_api', 'unit/test_decide_api.c',
-  include_directories: includes,
-  link_with: libgpupath,
-  dependencies: cmocka,
 )
 
 executable('measure', '../examples/measure.c', include_directories: includes, link_with: libgpupath)
