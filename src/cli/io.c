@@ -1,6 +1,8 @@
 /* Inputs, reports and errors, as every command handles them. */
 #include "cli/cli.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,13 +31,25 @@ int report_error(const gp_error *error)
     return EXIT_USAGE;
 }
 
+/* A script may have taken the words from a file's name. */
+static void hide_controls(char *text)
+{
+    for (unsigned char *at = (unsigned char *)text; *at; at++)
+        if (*at < ' ' || *at == 0x7f)
+            *at = '?';
+        else if (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+            at[0] = at[1] = '?';
+}
+
 int report_usage(const struct command *command, const char *format, ...)
 {
+    char message[sizeof((gp_error *)NULL)->message];
     va_list arguments;
     va_start(arguments, format);
-    fprintf(stderr, "%s: ", program.name);
-    vfprintf(stderr, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    hide_controls(message);
+    fprintf(stderr, "%s: %s", program.name, message);
     fprintf(stderr, "\nTry '%s %s%s--help'.\n", program.name, command ? command->name : "",
             command ? " " : "");
     return EXIT_USAGE;
@@ -130,7 +144,14 @@ int print_report(char *report, const gp_error *error, int status)
 {
     if (!report)
         return report_error(error);
-    fputs(report, stdout);
+    /* Only now, since bind's command would inherit this. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (fputs(report, stdout) == EOF || fflush(stdout)) {
+        fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));
+        clearerr(stdout);
+        status = EXIT_USAGE;
+    }
     free(report);
     return status;
 }

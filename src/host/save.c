@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +11,7 @@
 
 #define NAMES_TO_TRY 100
 
-static bool write_all(int file, struct bytes content)
+static bool write_unguarded(int file, struct bytes content)
 {
     while (content.size) {
         ssize_t count = write(file, content.at, content.size);
@@ -20,6 +21,23 @@ static bool write_all(int file, struct bytes content)
             content = (struct bytes){content.at + count, content.size - (size_t)count};
     }
     return true;
+}
+
+/* A closed pipe or a limit on file size is an error for the caller, and no signal. */
+static bool write_all(int file, struct bytes content)
+{
+    sigset_t signals, before;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    bool is_written = write_unguarded(file, content);
+    int problem = errno;
+    if (!is_written && (problem == EPIPE || problem == EFBIG))
+        sigtimedwait(&signals, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = problem;
+    return is_written;
 }
 
 /* Each returns 0 or an error number. */

@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUPATH_BUILD", ROOT / "build"))
 GPUPATH = BUILD / "gpupath"
 SAMPLES = ROOT / "tests" / "samples"
+OTHER_SAMPLES = ROOT / "tests" / "command" / "samples"
 SHARED = ROOT.parent / "shared"
 
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "no ../shared folder with the corpus")
