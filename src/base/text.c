@@ -110,7 +110,8 @@ static size_t printable_length(const unsigned char *at)
     }
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
     bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code < smallest[length] || code > 0x10ffff || surrogate || reorders ? 0 : length;
+    bool is_character = code <= 0x10ffff && !surrogate && code != 0xfffe && code != 0xffff;
+    return code < smallest[length] || !is_character || reorders ? 0 : length;
 }
 
 void text_make_printable(char *text)
