@@ -29,6 +29,7 @@ library_sources = files(
   'host/fs_directory.c',
   'host/fs_memory.c',
   'host/interface.c',
+  'host/json_input.c',
   'host/library.c',
   'host/manifest.c',
   'host/namespace.c',

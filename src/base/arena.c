@@ -11,7 +11,10 @@
 #include <sys/mman.h>
 
 /* Under AddressSanitizer each allocation gets its own block, so that overruns are seen. */
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define BLOCK_BYTES 0
 #else
 #define BLOCK_BYTES 32768
@@ -34,13 +37,21 @@ struct deferred {
     void *object;
 };
 
+/* What a root and all its scratch hold together. */
+struct budget {
+    size_t held;
+    size_t most; /* 0 for no limit */
+    bool is_spent;
+};
+
 struct arena {
     struct arena *root;
     jmp_buf *guard;
     struct block *blocks, *spares;
     struct deferred *deferred;
     char *free_space;
-    size_t free_bytes, block_count;
+    size_t free_bytes, block_count, bytes;
+    struct budget budget; /* of a root */
 };
 
 struct arena *arena_new(void)
@@ -63,7 +74,9 @@ void arena_recycle(struct arena *arena)
         else
             free(block);
     }
-    *arena = (struct arena){arena->root, arena->guard, .spares = arena->spares};
+    arena->root->budget.held -= arena->bytes;
+    *arena =
+        (struct arena){arena->root, arena->guard, .spares = arena->spares, .budget = arena->budget};
 }
 
 void arena_clear(struct arena *arena)
@@ -109,6 +122,30 @@ bool arena_guard(struct arena *arena, bool (*work)(void *context, gp_error *erro
     return done;
 }
 
+bool arena_guard_within(struct arena *arena, size_t most,
+                        bool (*work)(void *context, gp_error *error), void *context,
+                        gp_error *error)
+{
+    struct budget *budget = &arena->root->budget;
+    size_t outer = budget->most;
+    *budget = (struct budget){budget->held, budget->held + most, false};
+    bool done = arena_guard(arena, work, context, error);
+    budget->most = outer;
+    return done || (budget->is_spent &&
+                    fail(error, GP_ERROR_LIMIT, NOWHERE,
+                         "too large: reading it takes more than the limit of %zu MiB of memory",
+                         most >> 20));
+}
+
+bool has_headroom(size_t bytes)
+{
+    /* A compiler would drop an allocation that nothing uses. */
+    void *volatile room = malloc(bytes);
+    bool has_room = room;
+    free(room);
+    return has_room;
+}
+
 void arena_exhausted(struct arena *arena)
 {
     longjmp(*arena->root->guard, 1);
@@ -129,6 +166,11 @@ static void *try_alloc(struct arena *arena, size_t bytes)
         bool own_block = padded + 1 > BLOCK_BYTES / 4;
         bool is_usual = !own_block && arena->block_count++ < USUAL_BLOCKS;
         size_t room = own_block ? bytes : is_usual ? BLOCK_BYTES : HUGE_BLOCK_BYTES;
+        struct budget *budget = &arena->root->budget;
+        if (budget->most && budget->held + room > budget->most) {
+            budget->is_spent = true;
+            return NULL;
+        }
         struct block *block = is_usual ? arena->spares : NULL;
         if (block) {
             arena->spares = block->next;
@@ -139,6 +181,8 @@ static void *try_alloc(struct arena *arena, size_t bytes)
         }
         if (!block)
             return NULL;
+        budget->held += room;
+        arena->bytes += room;
         block->is_usual = is_usual;
         block->next = arena->blocks;
         arena->blocks = block;

@@ -30,6 +30,14 @@ void arena_recycle(struct arena *arena);
 bool arena_guard(struct arena *arena, bool (*work)(void *context, gp_error *error), void *context,
                  gp_error *error);
 
+/* As arena_guard, but with a limit error past that many more bytes in the arena and its scratch. */
+bool arena_guard_within(struct arena *arena, size_t most,
+                        bool (*work)(void *context, gp_error *error), void *context,
+                        gp_error *error);
+
+/* Whether that much could be allocated now: to ask before a library that cannot fail cleanly. */
+bool has_headroom(size_t bytes);
+
 /* For allocations made by other libraries. */
 _Noreturn void arena_exhausted(struct arena *arena);
 

@@ -21,6 +21,8 @@ void error_set_memory(gp_error *error);
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_input(error, ...) fail(error, GP_ERROR_INPUT, __VA_ARGS__)
 #define fail_usage(error, ...) fail(error, GP_ERROR_USAGE, NOWHERE, __VA_ARGS__)
+#define fail_limit(error, place, most, what)                                                       \
+    fail(error, GP_ERROR_LIMIT, place, "past the limit of %d " what, most)
 #define fail_memory(error) (error_set_memory(error), false)
 
 /* "file:line", or "file". */

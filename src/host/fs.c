@@ -1,6 +1,7 @@
 #include "host/fs.h"
 #include "base/path.h"
 
+#include "base/bounds.h"
 #include "base/text.h"
 #include "host/fs_memory.h"
 
@@ -121,8 +122,9 @@ const char *fs_line(struct fs *fs, const char *folder, const char *relative)
 
 string_list fs_list(struct fs *fs, const char *folder)
 {
-    const char *inner = folder ? backend_path(fs, folder) : NULL;
+    const char *inner = folder && fs->listed <= MAX_LISTED ? backend_path(fs, folder) : NULL;
     string_list names = inner ? fs->ops->list(fs, inner) : (string_list){0};
+    fs->listed += names.count;
     string_list_sort(&names);
     return names;
 }

@@ -34,6 +34,7 @@ struct fs {
     const char *base; /* the backend's folder that is shown at `mount` */
     const char *mount;
     struct map resolved;
+    size_t listed;   /* names so far; links can lead to one folder many times */
     struct fs *copy; /* in memory; if set, gets each folder and link that is followed and file that
                         is read */
 };
@@ -54,7 +55,7 @@ struct bytes fs_read(struct fs *fs, const char *folder, const char *relative, si
 /* The first line of a file, trimmed and printable, or NULL. */
 const char *fs_line(struct fs *fs, const char *folder, const char *relative);
 
-/* The names in a canonical folder, sorted. */
+/* The names in a canonical folder, sorted. None once `listed` is past its limit. */
 string_list fs_list(struct fs *fs, const char *folder);
 
 #endif

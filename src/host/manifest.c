@@ -2,6 +2,7 @@
 
 #include "base/json_values.h"
 #include "base/text.h"
+#include "host/json_input.h"
 
 #include <limits.h>
 #include <string.h>
@@ -95,14 +96,10 @@ static void parse_lists(struct arena *arena, const json_t *manifest, struct prob
 
 bool manifest_parse(struct arena *arena, struct bytes text, struct probes *probes, gp_error *error)
 {
-    json_error_t problem;
-    json_t *manifest = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES, &problem);
+    json_t *manifest = json_read(arena, text.at, text.size, "/" MANIFEST_FILE,
+                                 "the snapshot's manifest is damaged", error);
     if (!manifest)
-        return fail_input(
-            error,
-            ((struct place){"/" MANIFEST_FILE, problem.line > 0 ? (unsigned)problem.line : 0}),
-            "the snapshot's manifest is damaged: %s", problem.text);
-    json_hold(arena, manifest);
+        return false;
     int version = number_of(manifest, "snapshot");
     if (version != FORMAT_VERSION)
         return fail_input(error, ((struct place){"/" MANIFEST_FILE, 0}),

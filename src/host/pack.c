@@ -5,8 +5,11 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <string.h>
 #include <time.h>
+
+#define COMPRESSOR_HEADROOM ((size_t)1 << 20)
 
 struct packer {
     struct archive *archive;
@@ -49,6 +52,8 @@ static bool write_entry(struct packer *packer, const struct fs_entry *entry)
 {
     static const unsigned types[] = {
         [ENTRY_FILE] = AE_IFREG, [ENTRY_FOLDER] = AE_IFDIR, [ENTRY_LINK] = AE_IFLNK};
+    if (!has_headroom(ARCHIVE_HEADROOM))
+        return false;
     struct archive_entry *member = archive_entry_clear(packer->member);
     size_t size = entry->type == ENTRY_FILE ? entry->content.size : 0;
     archive_entry_set_pathname(member, entry->path);
@@ -68,6 +73,8 @@ bool pack_tar(struct arena *arena, const struct fs *files, const char *name, str
 {
     entry_list entries = fs_memory_entries(files);
     struct packer packer = {.out = strbuf_new(arena), .now = time(NULL)};
+    if (!has_headroom(COMPRESSOR_HEADROOM))
+        return fail_memory(error);
     packer.archive = archive_write_new();
     packer.member = archive_entry_new();
     bool done = packer.archive && packer.member &&
@@ -78,7 +85,9 @@ bool pack_tar(struct arena *arena, const struct fs *files, const char *name, str
     FOR_EACH (entry, entries)
         done = done && write_entry(&packer, entry);
     done = done && archive_write_close(packer.archive) == ARCHIVE_OK;
-    const char *cause = packer.archive && !done ? archive_error_string(packer.archive) : NULL;
+    const char *cause = packer.archive && !done && archive_errno(packer.archive) != ENOMEM
+                            ? archive_error_string(packer.archive)
+                            : NULL;
     if (!done)
         error_set(error, cause ? GP_ERROR_SYSTEM : GP_ERROR_MEMORY, (struct place){name, 0}, "%s",
                   cause ? cause : "out of memory");

@@ -11,4 +11,7 @@ bool pack_tar(struct arena *arena, const struct fs *files, const char *name, str
 /* Replaces the file whole or not at all. "-" is standard output; a pipe or device is written to. */
 bool save_file(struct arena *arena, const char *path, struct bytes content, gp_error *error);
 
+/* libarchive aborts when a name cannot be allocated, so this much must be free before each. */
+#define ARCHIVE_HEADROOM ((size_t)64 << 10)
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef READ_FORMAT_H
 #define READ_FORMAT_H
 
+#include "base/bounds.h"
 #include "model/machine.h"
 #include "read/lines.h"
 
@@ -33,6 +34,14 @@ static inline const char *section_line(const struct section *section)
 static inline struct place section_place(const struct section *section)
 {
     return line_place(section->lines, section->next);
+}
+
+/* For a reader to ask as it goes, so that it never holds many more than the limit. */
+static inline bool check_function_count(const struct machine *machine, gp_error *error)
+{
+    return machine->function_count <= MAX_FUNCTIONS ||
+           fail_limit(error, machine->nodes.at[machine->nodes.count - 1]->place, MAX_FUNCTIONS,
+                      "PCI functions");
 }
 
 /* Whether the current line is the input's last and lacks its newline. */

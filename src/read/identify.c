@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "model/tree.h"
+#include "read/format.h"
 
 static const struct spec *find_spec(const struct node *node)
 {
@@ -95,10 +96,7 @@ static void list_by_kind(struct machine *machine)
 
 bool identify_parts(struct machine *machine, gp_error *error)
 {
-    if (machine->function_count > MAX_FUNCTIONS)
-        return fail(error, GP_ERROR_LIMIT, machine->nodes.at[MAX_FUNCTIONS]->place,
-                    "past the limit of %d PCI functions", MAX_FUNCTIONS);
-    if (!tree_settle(machine, error))
+    if (!check_function_count(machine, error) || !tree_settle(machine, error))
         return false;
     machine->devices.count = 0;
     FOR_EACH (node, machine->nodes) {
@@ -110,8 +108,7 @@ bool identify_parts(struct machine *machine, gp_error *error)
     VEC_SORT(machine->devices, compare_addresses);
     list_by_kind(machine);
     return machine->gpus.count <= MAX_GPUS ||
-           fail(error, GP_ERROR_LIMIT, machine->gpus.at[MAX_GPUS]->place,
-                "past the limit of %d GPUs", MAX_GPUS);
+           fail_limit(error, machine->gpus.at[MAX_GPUS]->place, MAX_GPUS, "GPUs");
 }
 
 static const char *model_of(struct arena *arena, const struct node *node)

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import tarfile
 
 from support import lstopo
@@ -88,6 +90,9 @@ class Sysfs(Case):
         whole = Server(2).tar()
         self.assert_refused(gzip.compress(whole)[:-900], "cut off or damaged")
         self.assert_refused(whole[:len(whole) // 2 + 100], "cut off or damaged")
+        for compress in (gzip.compress, bz2.compress, lzma.compress):
+            self.assert_refused(compress(whole)[:40], "cut off or damaged")
+        self.assert_refused(gzip.compress(bytes(10240)), "the archive is empty")
         self.assert_refused(tar_of({"notes/readme": b"hello"}), "no sysfs tree")
         two = {f"{host}/{name}": value for host in "ab" for name, value in Server(1).entries().items()}
         self.assert_refused(tar_of(two), "more than one machine")

@@ -4,6 +4,7 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "host/fs_memory.h"
+#include "host/save.h"
 #include "read/content/gunzip.h"
 
 #include <archive.h>
@@ -15,14 +16,27 @@
 #define LARGEST_ATTRIBUTE 65536
 #define TAR_MAGIC_OFFSET 257
 
+static int compression_of(struct bytes start)
+{
+    static const struct {
+        const char *magic;
+        int filter;
+    } kinds[] = {{"\x1f\x8b", ARCHIVE_FILTER_GZIP},
+                 {"BZh", ARCHIVE_FILTER_BZIP2},
+                 {"\3757zXZ", ARCHIVE_FILTER_XZ},
+                 {"\x28\xb5\x2f\xfd", ARCHIVE_FILTER_ZSTD},
+                 {"\x04\x22\x4d\x18", ARCHIVE_FILTER_LZ4}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (start.size > strlen(kinds[i].magic) &&
+            !memcmp(start.at, kinds[i].magic, strlen(kinds[i].magic)))
+            return kinds[i].filter;
+    return ARCHIVE_FILTER_NONE;
+}
+
 bool looks_packed(struct bytes start)
 {
-    static const char *const magics[] = {"\x1f\x8b", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd",
-                                         "\x04\x22\x4d\x18"};
-    for (size_t i = 0; i < COUNT_OF(magics); i++)
-        if (start.size > strlen(magics[i]) && !memcmp(start.at, magics[i], strlen(magics[i])))
-            return true;
-    return start.size > TAR_MAGIC_OFFSET + 5 && !memcmp(start.at + TAR_MAGIC_OFFSET, "ustar", 5);
+    return compression_of(start) != ARCHIVE_FILTER_NONE ||
+           (start.size > TAR_MAGIC_OFFSET + 5 && !memcmp(start.at + TAR_MAGIC_OFFSET, "ustar", 5));
 }
 
 struct unpacker {
@@ -48,8 +62,10 @@ static void free_archive(void *archive)
 static bool fail_damaged(const struct unpacker *unpacker)
 {
     const char *cause = archive_error_string(unpacker->archive);
-    return fail_input(unpacker->error, unpacker->place, "the archive is cut off or damaged (%s)",
-                      cause ? cause : "no detail");
+    if (archive_errno(unpacker->archive) == ENOMEM)
+        return fail_memory(unpacker->error);
+    return fail_input(unpacker->error, unpacker->place, "the archive is cut off or damaged%s",
+                      cause ? arena_printf(unpacker->arena, " (%s)", cause) : "");
 }
 
 static bool unpack_text(const struct unpacker *unpacker, struct content *content)
@@ -63,6 +79,9 @@ static bool unpack_text(const struct unpacker *unpacker, struct content *content
                               unpacker->place.file, unpacker->error))
             return false;
     }
+    if (compression_of((struct bytes){text->text, text->size}) != ARCHIVE_FILTER_NONE)
+        return fail_input(unpacker->error, unpacker->place,
+                          "it is compressed more than once; unpack it first");
     *content = (struct content){.text = text->text, .size = text->size};
     return true;
 }
@@ -139,12 +158,18 @@ static bool keep_member(const struct unpacker *unpacker, struct fs *files,
            fail_too_large(unpacker->error, unpacker->place.file);
 }
 
+static int next_member(const struct unpacker *unpacker, struct archive_entry **member)
+{
+    if (!has_headroom(ARCHIVE_HEADROOM))
+        arena_exhausted(unpacker->arena);
+    return archive_read_next_header(unpacker->archive, member);
+}
+
 static bool unpack_files(const struct unpacker *unpacker, struct archive_entry *member,
                          struct content *content)
 {
     struct fs *files = fs_memory_new(unpacker->arena);
-    for (int status = ARCHIVE_OK; status != ARCHIVE_EOF;
-         status = archive_read_next_header(unpacker->archive, &member)) {
+    for (int status = ARCHIVE_OK; status != ARCHIVE_EOF; status = next_member(unpacker, &member)) {
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return fail_damaged(unpacker);
         if (archive_entry_size(member) >
@@ -162,21 +187,24 @@ static bool unpack_files(const struct unpacker *unpacker, struct archive_entry *
 bool unpack(struct arena *arena, struct stream *stream, struct content *content, gp_error *error)
 {
     gunzip_if_small(arena, stream);
-    struct archive *archive = archive_read_new();
+    struct archive *archive = has_headroom(4 * ARCHIVE_HEADROOM) ? archive_read_new() : NULL;
     arena_defer(arena, free_archive, archive);
     const struct unpacker unpacker = {arena, archive, {stream->name, 0}, error};
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_filter_bzip2(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_lz4(archive);
+    /* Left to choose, libarchive unpacks layer inside layer, and each multiplies the work. */
+    int compression = compression_of(stream->pending);
+    if (compression != ARCHIVE_FILTER_NONE &&
+        archive_read_append_filter(archive, compression) < ARCHIVE_WARN)
+        return fail_damaged(&unpacker);
     archive_read_support_format_tar(archive);
     archive_read_support_format_raw(archive);
-    archive_read_support_format_empty(archive);
+    /* Without a first byte, libarchive's only complaint is that it knows no such format. */
     if (archive_read_open(archive, stream, NULL, supply, NULL) != ARCHIVE_OK)
-        return fail_damaged(&unpacker);
+        return archive_errno(archive) == EILSEQ
+                   ? fail_input(error, unpacker.place,
+                                "the archive is cut off or damaged, or empty")
+                   : fail_damaged(&unpacker);
     struct archive_entry *member;
-    int status = archive_read_next_header(archive, &member);
+    int status = next_member(&unpacker, &member);
     if (status == ARCHIVE_EOF)
         return fail_input(error, unpacker.place, "the archive is empty");
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN)

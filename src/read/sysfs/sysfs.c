@@ -1,6 +1,7 @@
 #include "read/sysfs/sysfs.h"
 #include "base/path.h"
 
+#include "base/bounds.h"
 #include "base/text.h"
 #include "host/manifest.h"
 
@@ -106,7 +107,11 @@ bool sysfs_read(struct machine *machine, struct fs *fs, bool is_live, struct pro
 {
     struct sysfs sysfs = {machine, fs, is_live, .probes = probes};
     gp_error inner;
-    return read_all(&sysfs, &inner) ||
-           fail(error, inner.code, machine->place, "%s: %s",
-                place_text(machine->arena, (struct place){inner.file, inner.line}), inner.message);
+    if (!read_all(&sysfs, &inner))
+        return fail(error, inner.code, machine->place, "%s%s%s",
+                    place_text(machine->arena, (struct place){inner.file, inner.line}),
+                    *inner.file ? ": " : "", inner.message);
+    return fs->listed <= MAX_LISTED ||
+           fail_limit(error, machine->place, MAX_LISTED,
+                      "names in its folders, each counted as often as links lead to it");
 }

@@ -23,7 +23,7 @@ static void set(struct sysfs *sysfs, enum host_fact fact, int value, const char 
 /* The rest of the first line that starts with a key, past its colon; or NULL. */
 static const char *keyed_line(struct arena *arena, const char *text, const char *key)
 {
-    for (; text; text = strchr(text, '\n'), text += text != NULL) {
+    for (; text; text = text_find(text, "\n")) {
         const char *rest = text_after(text, key);
         if (rest && (is_blank(*rest) || *rest == ':')) {
             rest += strspn(rest, " \t:");

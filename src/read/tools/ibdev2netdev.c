@@ -13,7 +13,7 @@ static bool is_mapping(const char *line, bool with_address)
 {
     pci_address address;
     line = text_skip_blanks(line);
-    return strstr(line, " ==>") && strstr(line, " port ") &&
+    return strstr(line, " ==>") && text_find(line, " port ") &&
            scan_address(&line, &address) == with_address;
 }
 
@@ -54,6 +54,8 @@ static bool read_mapping(struct machine *machine, const char *line, struct place
         return fail_input(error, place, "this line of ibdev2netdev is cut off or malformed");
     struct node *nic = is_verbose ? machine_function(machine, address, place)
                                   : machine_named_nic(machine, name, place);
+    if (nic->ports.count >= MAX_NAMES)
+        return fail_limit(error, place, MAX_NAMES, "ports of one device");
     nic->facts.kind = GP_KIND_NIC;
     nic->facts.rdma = nic->facts.rdma_device = 1;
     machine_name_node(machine, nic, name);
@@ -68,7 +70,7 @@ static bool read_mapping(struct machine *machine, const char *line, struct place
         nic->part_number = *part && !text_equal(part, "NA") ? part : NULL;
         nic->firmware = *firmware ? firmware : NULL;
     }
-    return true;
+    return check_function_count(machine, error);
 }
 
 static bool read_mappings(struct machine *machine, struct section *section, gp_error *error)

@@ -170,7 +170,7 @@ static bool read_listing(struct machine *machine, struct section *section, gp_er
             if (node && map_get_number(&listing.listed, (uint64_t)node->address))
                 break;
             finish_block(&listing);
-            if (!read_heading(&listing, node, text))
+            if (!read_heading(&listing, node, text) || !check_function_count(machine, error))
                 return false;
         } else if (scan_address(&text, &address)) {
             finish_block(&listing);

@@ -197,7 +197,7 @@ static bool read_tree(struct machine *machine, struct section *section, gp_error
             continue;
         if (section->next > first && *skip_rails(line) == '-')
             break;
-        if (!read_line(&drawing, line))
+        if (!read_line(&drawing, line) || !check_function_count(machine, error))
             return false;
         last = section->next;
     }

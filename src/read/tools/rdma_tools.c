@@ -162,7 +162,8 @@ static bool read_devices(struct machine *machine, struct section *section, gp_er
          */
         if (seen && (seen != listing.nic || leading_int(text_find(start, " port ")) <= 1))
             break;
-        if (!start_device(&listing, name, start, section_place(section), error))
+        if (!start_device(&listing, name, start, section_place(section), error) ||
+            !check_function_count(machine, error))
             return false;
     }
     return finish_device(&listing, error);

@@ -18,6 +18,8 @@ static bool read_pairing(struct arena *arena, const struct yaml_value *value, st
     need->pairing = text_equal_nocase(value->text, "any-to-any") ? ANY_TO_ANY : NAMED_PAIRS;
     if (need->pairing == NAMED_PAIRS && (value->shape != YAML_LIST || !value->items.count))
         return fail_value(error, value, A_PAIRING);
+    if (value->items.count > MAX_PAIRS)
+        return fail_limit(error, value->place, MAX_PAIRS, "pairs");
     FOR_EACH (item, value->items) {
         if (!item->text || !strchr(item->text, ':'))
             return fail_value(error, item, "a GPU and its NIC, such as \"G1:N1\"");

@@ -1,0 +1,16 @@
+/* Parsing JSON that comes from an input. */
+#ifndef HOST_JSON_INPUT_H
+#define HOST_JSON_INPUT_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+/*
+ * Within the limits on nesting and values, and with no repeated key. It lasts as long as the arena.
+ * NULL on error; a message about its syntax starts with `complaint`.
+ */
+json_t *json_read(struct arena *arena, const char *text, size_t size, const char *file,
+                  const char *complaint, gp_error *error);
+
+#endif
