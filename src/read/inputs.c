@@ -4,12 +4,15 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "read/content/load.h"
+#include "read/content/stream.h"
 #include "read/identify.h"
 #include "read/merge.h"
 #include "read/paste.h"
+#include "read/prefix.h"
 #include "read/results.h"
 #include "read/sysfs/sysfs.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define LIVE_NAME "this machine"
@@ -18,8 +21,14 @@ struct reading {
     struct arena *arena, *scratch;
     fragment_list fragments;
     VEC(const struct result *) results;
+    const char *name; /* of the latest input */
     gp_error *error;
 };
+
+static bool opens_machine_text(const char *line)
+{
+    return opens_output(line) || opens_results(line);
+}
 
 static bool read_text(struct reading *reading, const char *name, struct content content,
                       bool must_be_known)
@@ -27,7 +36,8 @@ static bool read_text(struct reading *reading, const char *name, struct content 
     struct lines lines;
     size_t before = reading->fragments.count;
     if (!lines_from_text(reading->scratch, name, content.text, content.size, &lines,
-                         reading->error))
+                         reading->error) ||
+        !strip_line_prefixes(&lines, opens_machine_text, reading->error))
         return false;
     if (looks_like_results(&lines)) {
         const struct result *result = results_read(reading->arena, &lines, reading->error);
@@ -36,7 +46,7 @@ static bool read_text(struct reading *reading, const char *name, struct content 
     }
     return read_paste(reading->arena, &lines, &reading->fragments, reading->error) &&
            (reading->fragments.count > before || !must_be_known ||
-            fail_unrecognised(&lines, content.size, reading->error));
+            fail_unrecognised(&lines, reading->error));
 }
 
 /* A sosreport copies little of sysfs, but keeps lspci's output. */
@@ -44,11 +54,14 @@ static bool read_saved_commands(struct reading *reading, const char *input, stru
 {
     const char *folder = fs_resolve(fs, "", "sos_commands/pci");
     string_list names = fs_list(fs, folder);
+    size_t total = 0;
     FOR_EACH (name, names) {
         struct bytes saved = text_after(name, "lspci") ? fs_read(fs, folder, name, MAX_KEPT_BYTES)
                                                        : (struct bytes){0};
         if (!saved.at)
             continue;
+        if ((total += saved.size) >= MAX_KEPT_BYTES)
+            return fail_too_large(reading->error, input);
         struct content content = {NULL, arena_strndup(reading->scratch, saved.at, saved.size),
                                   saved.size};
         if (!read_text(reading,
@@ -128,6 +141,7 @@ static bool read_input(struct reading *reading, const gp_input *input)
     struct content content;
     if (!load_input(reading, input, &name, &content))
         return false;
+    reading->name = name;
     return content.files ? read_files(reading, name, content.files, input->kind == GP_INPUT_LIVE)
                          : read_text(reading, name, content, true);
 }
@@ -224,30 +238,51 @@ static struct machine *merge_all(struct reading reading)
     return machine;
 }
 
+struct job {
+    struct reading reading;
+    const gp_input *inputs;
+    size_t count;
+    bool may_be_live;
+    struct machine *machine;
+};
+
+static bool read_and_merge(void *context, gp_error *error)
+{
+    static const gp_input live = {.kind = GP_INPUT_LIVE};
+    struct job *job = context;
+    struct reading *reading = &job->reading;
+    /* Results alone describe no machine, and so are of this one. */
+    for (size_t i = 0; i < job->count || !reading->fragments.count; i++) {
+        if (i == job->count && !job->may_be_live)
+            return fail_input(error, ((struct place){reading->name, 0}),
+                              "these are results, not a machine");
+        if (!read_input(reading, i < job->count ? &job->inputs[i] : &live))
+            return false;
+        arena_clear(reading->scratch);
+    }
+    return (job->machine = merge_all(*reading));
+}
+
+static struct machine *read_within_budget(struct job job)
+{
+    gp_error *error = job.reading.error;
+    if (!arena_guard_within(job.reading.arena, MAX_READING_BYTES, read_and_merge, &job, error) &&
+        error && error->code == GP_ERROR_LIMIT && !*error->file && job.reading.name)
+        snprintf(error->file, sizeof error->file, "%s", job.reading.name);
+    return job.machine;
+}
+
 struct machine *read_machine(struct arena *arena, const gp_input *inputs, size_t count,
                              gp_error *error)
 {
-    static const gp_input live = {.kind = GP_INPUT_LIVE};
-    struct reading reading = {arena, arena_scratch(arena), .error = error};
-    /* Results alone describe no machine, and so are of this one. */
-    for (size_t i = 0; i < count || !reading.fragments.count; i++) {
-        if (!read_input(&reading, i < count ? &inputs[i] : &live))
-            return NULL;
-        arena_clear(reading.scratch);
-    }
-    return merge_all(reading);
+    return read_within_budget((struct job){
+        {arena, arena_scratch(arena), .error = error}, inputs, count, .may_be_live = true});
 }
 
 struct machine *read_saved_machine(struct arena *arena, const gp_input *input, gp_error *error)
 {
-    struct reading reading = {arena, arena, .error = error};
-    if (!read_input(&reading, input))
-        return NULL;
-    if (reading.fragments.count)
-        return merge_all(reading);
-    error_set(error, GP_ERROR_INPUT, (struct place){input->name, 0},
-              "these are results, not a machine");
-    return NULL;
+    return read_within_budget((struct job){
+        {arena, arena_scratch(arena), .error = error}, input, 1, .may_be_live = false});
 }
 
 bool read_lines(struct arena *arena, const gp_input *input, struct lines *lines, gp_error *error)

@@ -80,17 +80,46 @@ static size_t line_break_length(const char *at)
     return at[returns] == '\n' ? returns + 1 : returns > 0;
 }
 
+static const char *kind_of_binary(const char *text, size_t size)
+{
+    static const struct {
+        char magic[4];
+        const char *name;
+    } kinds[] = {{"PK\3\4", "this is a zip file; unpack it, or save a spreadsheet as CSV"},
+                 {"\xd0\xcf\x11\xe0", "this is an Office file; save it as text or CSV"},
+                 {"%PDF", "this is a PDF, and not text"},
+                 {"\x89PNG", "this is a picture, and not text"},
+                 {"\xff\xfe\0\0", "this is UTF-32; save it as UTF-8"},
+                 {"\0\0\xfe\xff", "this is UTF-32; save it as UTF-8"}};
+    for (size_t i = 0; size >= sizeof kinds->magic && i < COUNT_OF(kinds); i++)
+        if (!memcmp(text, kinds[i].magic, sizeof kinds->magic))
+            return kinds[i].name;
+    return NULL;
+}
+
+static void find_nul(struct lines *lines, const char *text)
+{
+    lines->flaw = "binary data: there is a NUL byte here";
+    for (lines->flaw_line = 1; *text; text++)
+        lines->flaw_line += *text == '\n';
+}
+
 bool lines_from_text(struct arena *arena, const char *file, char *text, size_t size,
                      struct lines *lines, gp_error *error)
 {
-    *lines = (struct lines){.file = file};
+    *lines = (struct lines){.file = file, .flaw = kind_of_binary(text, size)};
+    if (lines->flaw)
+        return true;
     int high = utf16_high_byte((unsigned char *)text, size);
     if (known(high))
         text = from_utf16(arena, (unsigned char *)text, &size, high);
     while (size && !text[size - 1])
         size--;
-    if (strlen(text) != size)
+    if (strlen(text) != size) {
+        find_nul(lines, text);
         return true;
+    }
+    lines->flaw = "the input is empty";
     while (*text) {
         char *end = text + strcspn(text, "\r\n");
         size_t skip = line_break_length(end);
@@ -100,10 +129,18 @@ bool lines_from_text(struct arena *arena, const char *file, char *text, size_t s
         if (lines->text.count == MAX_LINES)
             return fail(error, GP_ERROR_LIMIT, (struct place){file, 0},
                         "too long: the limit for one input is %d lines", MAX_LINES);
+        if (*text)
+            lines->flaw = NULL;
         VEC_PUSH(arena, lines->text, text);
         text = end + skip;
     }
     return true;
+}
+
+bool lines_are_text(const struct lines *lines, const char *advice, gp_error *error)
+{
+    return !lines->flaw || fail_input(error, ((struct place){lines->file, lines->flaw_line}),
+                                      "%s%s", lines->flaw, advice);
 }
 
 bool is_fence(const char *line)
@@ -118,6 +155,9 @@ const char *prompt_host(const char *line, size_t *length)
 {
     const char *at_sign = memchr(line, '@', strnlen(line, LONGEST_PROMPT_START));
     if (!at_sign || at_sign == line || !is_alphanumeric(at_sign[-1]))
+        return NULL;
+    /* An address in a comment, or in a key's value. */
+    if (*text_skip_blanks(line) == '#' || memmem(line, (size_t)(at_sign - line), ": ", 2))
         return NULL;
     const char *host = at_sign + 1, *end = host;
     while (is_alphanumeric(*end) || *end == '-' || *end == '.' || *end == '_')

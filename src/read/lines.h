@@ -8,12 +8,15 @@
 struct lines {
     const char *file;
     string_list text;
+    /* Why there are no lines, or only blank ones; else NULL. */
+    const char *flaw;
+    unsigned flaw_line;
     bool ends_midline; /* the last line has no newline, so it may be cut short */
 };
 
 /*
  * Takes UTF-8 or UTF-16, any line ending, terminal escapes, and odd spaces.
- * Changes the text in place. Gives no lines for binary data.
+ * Changes the text in place. Gives no lines, and a flaw, for what is not text.
  */
 bool lines_from_text(struct arena *arena, const char *file, char *text, size_t size,
                      struct lines *lines, gp_error *error);
@@ -22,6 +25,9 @@ static inline struct place line_place(const struct lines *lines, size_t index)
 {
     return (struct place){lines->file, (unsigned)index + 1};
 }
+
+/* Fails with the flaw, if there is one, and then `advice`. */
+bool lines_are_text(const struct lines *lines, const char *advice, gp_error *error);
 
 bool is_fence(const char *line);
 

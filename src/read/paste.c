@@ -3,7 +3,6 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "read/format.h"
-#include "read/prefix.h"
 
 #include <string.h>
 
@@ -87,11 +86,12 @@ static bool check_one_host(struct prompt *first, struct prompt latest, gp_error 
                       latest.host, first->place.line, first->host);
 }
 
-static bool read_sections(struct arena *arena, const struct lines *lines, fragment_list *fragments,
-                          gp_error *error)
+bool read_paste(struct arena *arena, const struct lines *lines, fragment_list *fragments,
+                gp_error *error)
 {
     struct prompt first = {0}, latest = {0};
     struct section section = {.lines = lines};
+    size_t declined = 0;
     while (section.next < lines->text.count) {
         const char *line = section_line(&section);
         struct place place = section_place(&section);
@@ -109,9 +109,8 @@ static bool read_sections(struct arena *arena, const struct lines *lines, fragme
         }
         if (!check_one_host(&first, latest, error))
             return false;
-        if (fragments->count == MAX_SECTIONS)
-            return fail(error, GP_ERROR_LIMIT, place, "past the limit of %d commands' outputs",
-                        MAX_SECTIONS);
+        if (fragments->count + declined == MAX_SECTIONS)
+            return fail_limit(error, place, MAX_SECTIONS, "commands' outputs");
         if (section.end <= section.next)
             section.end = section_end(lines, section.next, format);
         struct fragment fragment = {machine_new(arena, place),
@@ -122,6 +121,7 @@ static bool read_sections(struct arena *arena, const struct lines *lines, fragme
             return false;
         if (!section.declined)
             VEC_PUSH(arena, *fragments, fragment);
+        declined += section.declined;
         section.declined = false;
         section.floor = section.next;
     }
@@ -156,30 +156,18 @@ static const char *near_miss(const char *line)
     return NULL;
 }
 
-static bool has_any_format(const struct lines *lines)
+bool opens_output(const char *line)
+{
+    return known(format_starting(line)) || near_miss(line);
+}
+
+bool fail_unrecognised(const struct lines *lines, gp_error *error)
 {
     FOR_EACH (line, lines->text)
-        if (known(format_starting(line)) || near_miss(line))
-            return true;
-    return false;
-}
-
-bool read_paste(struct arena *arena, struct lines *lines, fragment_list *fragments, gp_error *error)
-{
-    /* Only where nothing is recognised: a hex dump's offsets would pass for a prefix. */
-    return (has_any_format(lines) || strip_line_prefixes(lines, error)) &&
-           read_sections(arena, lines, fragments, error);
-}
-
-bool fail_unrecognised(const struct lines *lines, size_t size, gp_error *error)
-{
-    const char *cause = size && !lines->text.count ? "binary data" : "the input is empty";
-    FOR_EACH (line, lines->text) {
         if (near_miss(line))
             return fail_input(error, line_place(lines, line_index), "%s. " ACCEPTED,
                               near_miss(line));
-        if (*line)
-            cause = "not a format that gpupath reads";
-    }
-    return fail_input(error, (struct place){lines->file, 0}, "%s. " ACCEPTED, cause);
+    return lines_are_text(lines, ". " ACCEPTED, error) &&
+           fail_input(error, (struct place){lines->file, 0},
+                      "not a format that gpupath reads. " ACCEPTED);
 }

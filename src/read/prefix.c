@@ -5,126 +5,248 @@
 
 #include <string.h>
 
-#define MAX_PREFIX_WORDS 8
+#define LONGEST_PREFIX 256
+#define MOST_PREFIX_WORDS 16
+#define MOST_LINES_SEARCHED 65536
+#define MOST_GUESSES 16
+#define LONGEST_RANK 6
 #define MPI_TAG "]<stdout>:"
 
-static size_t word_length(const char *line)
+static size_t token_length(const char *at)
 {
-    size_t length = *line == '[' ? strcspn(line, "]") : *line == '(' ? strcspn(line, ")") : 0;
-    if (text_after(line + length, MPI_TAG))
-        return length + strlen(MPI_TAG);
-    return length + strcspn(line + length, " \t");
+    size_t length = 0;
+    while (is_alphanumeric(at[length]) || (length && at[length] && strchr("-._", at[length])))
+        length++;
+    return length;
 }
 
-/* Whether two words are equal but for their numbers and the padding of those. */
-static bool same_shape(const char *a, const char *b)
+static bool is_address(const char *token, size_t length)
 {
-    const char *a_end = a + word_length(a), *b_end = b + word_length(b);
-    for (;; a++, b++) {
-        while (a < a_end && (is_digit(*a) || *a == ' '))
-            a++;
-        while (b < b_end && (is_digit(*b) || *b == ' '))
-            b++;
-        if (a == a_end || b == b_end || *a != *b)
-            return a == a_end && b == b_end;
+    size_t dots = 0;
+    for (size_t i = 0; i < length; i++)
+        dots += token[i] == '.';
+    return dots == 3;
+}
+
+/* "7: " from srun, or "[1,7]<stdout>:" from mpirun. */
+static bool is_rank(const char *line, const char *token, size_t length)
+{
+    const char *rest = token + length;
+    bool is_label = text_skip_blanks(line) == token && *rest == ':' && !is_digit(rest[1]);
+    return length <= LONGEST_RANK && (is_label || text_after(rest, MPI_TAG));
+}
+
+/* Whether a token may change from one line of a source to the next, as a time or a level does. */
+static bool varies(const char *line, const char *token)
+{
+    static const char words[] = "jan feb mar apr may jun jul aug sep oct nov dec "
+                                "mon tue wed thu fri sat sun am pm stdout stderr "
+                                "trace debug info notice warn warning error ";
+    size_t length = token_length(token);
+    if (is_digit(*token))
+        return strspn(token, "0123456789.-TZms") >= length && !is_address(token, length) &&
+               !is_rank(line, token, length);
+    for (const char *word = words; *word; word = strchr(word, ' ') + 1) {
+        size_t same = 0;
+        while (same < length && lower_case(token[same]) == word[same])
+            same++;
+        if (same == length && word[same] == ' ')
+            return true;
+    }
+    return false;
+}
+
+/* The start of one line, without the spaces after it. */
+struct prefix {
+    const char *at, *end;
+};
+
+struct match {
+    const char *rest;         /* of the line; NULL if it has no prefix of this layout */
+    const char *ours, *other; /* the first names that differ; NULL for the same source */
+};
+
+static struct match match_prefix(struct prefix prefix, const char *line)
+{
+    struct match match = {0};
+    const char *model = prefix.at, *at = line;
+    while ((model += strspn(model, " ")) < prefix.end) {
+        at += strspn(at, " ");
+        size_t wanted = token_length(model), length = token_length(at);
+        if (wanted ? !length : *at != *model)
+            return (struct match){0};
+        bool is_same = length == wanted && !memcmp(at, model, length);
+        if (!is_same && !match.other && !(varies(prefix.at, model) && varies(line, at)))
+            match = (struct match){NULL, model, at};
+        model += wanted ? wanted : 1;
+        at += length ? length : 1;
+    }
+    bool is_fused = prefix.end > prefix.at + 1 && prefix.end[-2] == '>' && prefix.end[-1] == ':';
+    match.rest = is_fused || !*at || is_blank(*at) ? at : NULL;
+    return match;
+}
+
+static bool can_end_prefix(const char *line, const char *end)
+{
+    const char *token = end;
+    while (token > line && token[-1] != ' ')
+        token--;
+    return strchr(":|>])-", end[-1]) || varies(line, token) || text_after(token, "F ");
+}
+
+/* The shortest start of a line behind which a format opens; its end is NULL if there is none. */
+static struct prefix prefix_before_format(const char *line, line_test *opens)
+{
+    const char *at = text_skip_blanks(line), *probe = at;
+    pci_address address;
+    /* The rails of a tree that is cut off at its start are no prefix. */
+    if (scan_address(&probe, &address) || (*at == '|' && opens(line)))
+        return (struct prefix){0};
+    for (int words = 0; *at && words < MOST_PREFIX_WORDS && at - line < LONGEST_PREFIX; words++) {
+        /* JSON on one line has words that end as a prefix does. */
+        if (*at == '{')
+            break;
+        const char *end = at + strcspn(at, " \t]");
+        if (*end == ']')
+            end += text_after(end, MPI_TAG) ? strlen(MPI_TAG) : strcspn(end, " \t");
+        at = end + strspn(end, " ");
+        if (end - line < LONGEST_PREFIX && can_end_prefix(line, end) && opens(at))
+            return (struct prefix){line, end};
+        /* A line that opens a format as it stands may hold a second opening further on. */
+        if (*at == '\t' || (!words && !can_end_prefix(line, end) && opens(line)))
+            break;
+    }
+    return (struct prefix){0};
+}
+
+/* Prompts and fences are typed around the output, so they need carry no prefix. */
+static bool is_typed(const char *line)
+{
+    size_t length;
+    return is_fence(line) || text_after(line, "$ ") || prompt_host(line, &length);
+}
+
+static bool fail_second_host(gp_error *error, struct place place, const char *first,
+                             const char *second)
+{
+    return fail_input(error, place,
+                      "output of a second host (%.*s after %.*s); give each machine its own file, "
+                      "for example with dshbak -d",
+                      (int)token_length(second), second, (int)token_length(first), first);
+}
+
+struct survey {
+    size_t output, own, others; /* lines */
+    size_t padding;             /* the fewest spaces after the prefix */
+    struct match rival;         /* the first line where another source opens a format */
+    size_t rival_index;
+};
+
+static struct survey survey_lines(const struct lines *lines, struct prefix prefix, line_test *opens)
+{
+    struct survey survey = {.padding = SIZE_MAX};
+    FOR_EACH (line, lines->text) {
+        struct match match = match_prefix(prefix, line);
+        size_t spaces = match.rest ? strspn(match.rest, " ") : 0;
+        survey.output += match.rest || (*line && !is_typed(line));
+        survey.own += match.rest && !match.other;
+        survey.others += match.rest && match.other;
+        if (match.rest && !match.other && *match.rest && spaces < survey.padding)
+            survey.padding = spaces;
+        if (match.rest && match.other && !survey.rival.rest && opens(match.rest + spaces)) {
+            survey.rival = match;
+            survey.rival_index = line_index;
+        }
+    }
+    return survey;
+}
+
+static void remove_prefix(struct lines *lines, struct prefix prefix, size_t padding)
+{
+    FOR_EACH (line, lines->text) {
+        struct match match = match_prefix(prefix, line);
+        if (match.rest && !match.other)
+            lines->text.at[line_index] = match.rest + (*match.rest ? padding : 0);
     }
 }
 
-static bool ends_in_colon(const char *word)
+static bool is_rule(const char *line)
 {
-    size_t length = word_length(word);
-    return length > 1 && word[length - 1] == ':';
+    return text_after(line, "----") && !line[strspn(line, "-")];
 }
 
-static bool is_host_label(const char *word)
+/* dshbak and clubak put a host's name between two rules. */
+static bool ends_heading(const struct lines *lines, size_t index)
 {
-    return ends_in_colon(word) &&
-           (strcspn(word, ":[") == word_length(word) - 1 || text_after(strchr(word, ']'), MPI_TAG));
+    const char *const *line = &lines->text.at[index];
+    return index >= 2 && is_rule(*line) && is_rule(line[-2]) && is_alphanumeric(*line[-1]) &&
+           !strchr(line[-1], ' ');
 }
 
-static bool looks_like_prefix(const char *word)
+/* The same format opens under two headings. Over different formats, they are only titles. */
+static bool check_headings(const struct lines *lines, line_test *opens, gp_error *error)
 {
-    static const char *const marks[] = {">",   "|",   "-",   "INFO", "DEBUG", "stdout", "F",
-                                        "Jan", "Feb", "Mar", "Apr",  "May",   "Jun",    "Jul",
-                                        "Aug", "Sep", "Oct", "Nov",  "Dec"};
-    size_t length = word_length(word);
-    pci_address address;
-    const char *probe = word;
-    if (!length || scan_address(&probe, &address))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(marks); i++)
-        if (length == strlen(marks[i]) && !strncmp(word, marks[i], length))
-            return true;
-    return ends_in_colon(word) || word[length - 1] == ']' || word[length - 1] == ')' ||
-           strspn(word, "0123456789-+:./,TZ") >= length;
-}
-
-/* Prompts and fences are typed around the output, so they carry no prefix. */
-static bool is_output(const char *line)
-{
-    size_t length;
-    return *line && !is_fence(line) && !text_after(line, "$ ") && !prompt_host(line, &length);
-}
-
-static const char *past_word(const char *line)
-{
-    line += word_length(line);
-    return line + (*line == ' ');
-}
-
-static bool has_prefix(const char *line, const char *model)
-{
-    return is_output(line) && word_length(line) && same_shape(model, line);
-}
-
-/* The middle output line, if most of them start with a word of its shape. */
-static const char *common_start(const struct lines *lines)
-{
-    const char *middle = NULL;
-    size_t count = 0, seen = 0, alike = 0;
-    FOR_EACH (line, lines->text)
-        count += is_output(line);
-    FOR_EACH (line, lines->text)
-        if (!middle && is_output(line) && seen++ == count / 2)
-            middle = line;
-    if (count < 2 || !middle || !word_length(middle))
-        return NULL;
-    FOR_EACH (line, lines->text)
-        alike += has_prefix(line, middle);
-    return alike * 2 > count ? middle : NULL;
-}
-
-static bool check_one_host(const struct lines *lines, const char *model, gp_error *error)
-{
-    const char *first = NULL;
+    const char *first = NULL, *first_line = NULL, *heading = NULL;
+    size_t heading_index = 0;
     FOR_EACH (line, lines->text) {
-        if (!has_prefix(line, model))
+        if (*line == '-' && ends_heading(lines, line_index))
+            heading = lines->text.at[heading_index = line_index - 1];
+        if (!heading || !opens(line))
             continue;
         if (!first)
-            first = line;
-        if (strncmp(line, first, word_length(first)) != 0)
-            return fail_input(error, line_place(lines, line_index),
-                              "output of a second host (%.*s after %.*s); give each machine its "
-                              "own file, for example with dshbak -d",
-                              (int)word_length(line) - 1, line, (int)word_length(first) - 1, first);
+            first = heading, first_line = line;
+        else if (!text_equal(first, heading) && !strncmp(line, first_line, strlen("GPU0")))
+            return fail_second_host(error, line_place(lines, heading_index), first, heading);
+        heading = NULL;
     }
     return true;
 }
 
-bool strip_line_prefixes(struct lines *lines, gp_error *error)
+bool strip_line_prefixes(struct lines *lines, line_test *opens, gp_error *error)
 {
-    bool in_log = false;
-    for (int words = 0; words < MAX_PREFIX_WORDS; words++) {
-        const char *model = common_start(lines);
-        /* In syslog, a bare host name stands between the time and "program:". */
-        if (!model || !(looks_like_prefix(model) || (in_log && ends_in_colon(past_word(model)))))
+    size_t guesses = 0;
+    FOR_EACH (line, lines->text) {
+        struct prefix prefix = prefix_before_format(line, opens);
+        struct survey survey = prefix.end ? survey_lines(lines, prefix, opens) : (struct survey){0};
+        if (survey.rival.rest && 2 * (survey.own + survey.others) > survey.output)
+            return fail_second_host(error, line_place(lines, survey.rival_index), survey.rival.ours,
+                                    survey.rival.other);
+        if (2 * survey.own > survey.output) {
+            remove_prefix(lines, prefix, survey.padding);
             break;
-        if (is_host_label(model) && !check_one_host(lines, model, error))
-            return false;
-        in_log = is_digit(*model);
-        for (size_t i = 0; i < lines->text.count; i++)
-            if (has_prefix(lines->text.at[i], model))
-                lines->text.at[i] = past_word(lines->text.at[i]);
+        }
+        guesses += prefix.end != NULL;
+        if (opens(line) || guesses == MOST_GUESSES || line_index == MOST_LINES_SEARCHED)
+            break;
     }
+    return check_headings(lines, opens, error);
+}
+
+/* A document's own lines may hold an address, or a fence that is indented. */
+static bool is_wrapping(const struct lines *lines, size_t index)
+{
+    const char *line = lines->text.at[index];
+    bool is_row = strcspn(line, ",;\t") < strcspn(line, "@$");
+    return !is_blank(*line) && !is_row && (is_typed(line) || ends_heading(lines, index));
+}
+
+bool unwrap_document(struct lines *lines, line_test *opens, gp_error *error)
+{
+    if (!strip_line_prefixes(lines, opens, error))
+        return false;
+    size_t count = lines->text.count, start = 0, end = 0, rest;
+    for (; end < count && !opens(lines->text.at[end]); end++)
+        if (is_wrapping(lines, end))
+            start = end + 1;
+    if (end == count)
+        return true;
+    while (end < count && !is_wrapping(lines, end))
+        end++;
+    /* A second document is left for the reader to refuse. */
+    for (rest = end; rest < count && !opens(lines->text.at[rest]);)
+        rest++;
+    for (size_t i = 0; i < count; i++)
+        if (i < start || (i >= end && rest == count))
+            lines->text.at[i] = "";
     return true;
 }

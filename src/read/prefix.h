@@ -1,10 +1,19 @@
-/* What a log, a quotation or a parallel shell puts before every line. */
+/* What logs, quotations and parallel shells put around a command's output. */
 #ifndef READ_PREFIX_H
 #define READ_PREFIX_H
 
 #include "read/lines.h"
 
-/* Strips those that most lines have. Fails when they name more than one host. */
-bool strip_line_prefixes(struct lines *lines, gp_error *error);
+/* Whether a line can be the first that a reader knows its format by. */
+typedef bool line_test(const char *line);
+
+/*
+ * Removes a prefix that most lines have, which is found by what stands before such a line. Fails
+ * if the prefixes, or dshbak's headings, show that two hosts gave one.
+ */
+bool strip_line_prefixes(struct lines *lines, line_test *opens, gp_error *error);
+
+/* For a file that is one document: likewise, and blanks the fences or prompts around it too. */
+bool unwrap_document(struct lines *lines, line_test *opens, gp_error *error);
 
 #endif

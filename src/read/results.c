@@ -3,21 +3,23 @@
 
 #include "base/json_values.h"
 #include "base/text.h"
+#include "host/json_input.h"
+#include "read/prefix.h"
 
 #include <math.h>
 #include <string.h>
 
+bool opens_results(const char *line)
+{
+    const char *text = text_skip_blanks(line);
+    return (*text == '{' || *text == '"') && text_find(text, "\"" RESULTS_KEY "\"");
+}
+
 bool looks_like_results(const struct lines *lines)
 {
-    bool is_object = false;
-    FOR_EACH (line, lines->text) {
-        const char *text = text_skip_blanks(line);
-        if (!is_object && *text && *text != '{')
-            return false;
-        is_object |= *text == '{';
-        if (strstr(text, "\"" RESULTS_KEY "\""))
+    FOR_EACH (line, lines->text)
+        if (opens_results(line))
             return true;
-    }
     return false;
 }
 
@@ -132,20 +134,17 @@ static bool read_whole(struct reading *reading, json_t *whole)
     return read_fingerprint(reading, json_object_get(whole, "fingerprint"));
 }
 
-const struct result *results_read(struct arena *arena, const struct lines *lines, gp_error *error)
+const struct result *results_read(struct arena *arena, struct lines *lines, gp_error *error)
 {
+    if (!unwrap_document(lines, opens_results, error))
+        return NULL;
     struct arena *scratch = arena_scratch(arena);
     struct reading reading = {arena, NEW(arena, struct result), .error = error};
-    json_error_t problem;
-    json_t *whole =
-        json_loads(string_list_join(scratch, lines->text, "\n"), JSON_REJECT_DUPLICATES, &problem);
+    const char *text = string_list_join(scratch, lines->text, "\n");
+    json_t *whole = json_read(scratch, text, strlen(text), lines->file,
+                              "these results are damaged or cut off", error);
     reading.result->place = (struct place){lines->file, 0};
-    bool is_read =
-        whole ? read_whole(&reading, json_hold(scratch, whole))
-              : fail_input(
-                    error,
-                    ((struct place){lines->file, problem.line > 0 ? (unsigned)problem.line : 0}),
-                    "these results are damaged or cut off: %s", text_clean(scratch, problem.text));
+    bool is_read = whole && read_whole(&reading, whole);
     arena_clear(scratch);
     return is_read ? reading.result : NULL;
 }

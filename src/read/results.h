@@ -5,9 +5,12 @@
 #include "model/result.h"
 #include "read/lines.h"
 
+/* The line with the key that results are known by. */
+bool opens_results(const char *line);
+
 bool looks_like_results(const struct lines *lines);
 
 /* NULL on error. */
-const struct result *results_read(struct arena *arena, const struct lines *lines, gp_error *error);
+const struct result *results_read(struct arena *arena, struct lines *lines, gp_error *error);
 
 #endif

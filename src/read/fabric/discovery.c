@@ -92,7 +92,7 @@ bool read_discovery(struct fabric *fabric, const struct lines *lines, gp_error *
         if (*at == '[' && is_digit(at[1])) {
             if (!station || !scan_port_line(fabric, at, &cable))
                 return refuse_unless_cut(fabric, lines, line_index, error);
-            if (!fabric_connect(fabric, cable, error))
+            if (!add_cable(fabric, cable, error))
                 return false;
         } else if (scan_header(&at, &node) && !(station = scan_described(fabric, &at, node))) {
             return refuse_unless_cut(fabric, lines, line_index, error);
@@ -142,7 +142,7 @@ bool read_port_list(struct fabric *fabric, const struct lines *lines, gp_error *
         cable.ends[1] = (struct cable_end){
             station_by_guid(fabric, far.guid, second, (size_t)(last - second), far.is_switch),
             far.port};
-        if (!fabric_connect(fabric, cable, error))
+        if (!add_cable(fabric, cable, error))
             return false;
     }
     return true;

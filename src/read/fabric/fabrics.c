@@ -1,9 +1,8 @@
 #include "read/fabric/fabrics.h"
 
+#include "base/bounds.h"
 #include "base/text.h"
 #include "read/prefix.h"
-
-#include <string.h>
 
 static const struct form {
     const char *name;
@@ -22,6 +21,13 @@ bool refuse_unless_cut(struct fabric *fabric, const struct lines *lines, size_t 
                       fabric->format);
 }
 
+bool add_cable(struct fabric *fabric, struct cable cable, gp_error *error)
+{
+    return fabric_connect(fabric, cable, error) &&
+           (fabric->cables.count <= MAX_CABLES ||
+            fail_limit(error, ((struct place){fabric->file, cable.line}), MAX_CABLES, "cables"));
+}
+
 static const struct form *dump_form(const struct lines *lines)
 {
     FOR_EACH (line, lines->text)
@@ -31,31 +37,20 @@ static const struct form *dump_form(const struct lines *lines)
     return NULL;
 }
 
-/* A schedule's rows may well start alike, so the lines lose a prefix only if they are a dump. */
-static const struct form *dump_form_behind_prefix(struct arena *arena, struct lines *lines)
+static bool opens_fabric(const char *line)
 {
-    struct lines stripped = *lines;
-    stripped.text = (string_list){0};
-    FOR_EACH (line, lines->text)
-        VEC_PUSH(arena, stripped.text, line);
-    if (!lines->text.count || !strip_line_prefixes(&stripped, NULL) ||
-        !memcmp(stripped.text.at, lines->text.at, lines->text.count * sizeof(const char *)))
-        return NULL;
-    const struct form *form = dump_form(&stripped);
-    if (form)
-        *lines = stripped;
-    return form;
+    line = text_skip_blanks(line);
+    return is_discovery_line(line) || is_port_list_line(line) || is_link_info_heading(line) ||
+           is_schedule_heading(line);
 }
 
 struct fabric *fabric_read(struct arena *arena, struct lines *lines, gp_error *error)
 {
     static const struct form schedule = {"schedule", NULL, read_schedule};
+    if (!lines_are_text(lines, "", error) || !unwrap_document(lines, opens_fabric, error))
+        return NULL;
     struct fabric *fabric = NEW(arena, struct fabric);
-    const struct form *form = dump_form(lines), *behind_prefix = NULL;
-    /* iblinkinfo is known by the middle of a line, so a prefix does not hide it. */
-    if (!form || form->read == read_link_info)
-        behind_prefix = dump_form_behind_prefix(arena, lines);
-    form = behind_prefix ? behind_prefix : form;
+    const struct form *form = dump_form(lines);
     *fabric = (struct fabric){arena, arena_strdup(arena, lines->file),
                               (form ? form : &schedule)->name, .lists_both_ends = form};
     if (!(form ? form : &schedule)->read(fabric, lines, error))

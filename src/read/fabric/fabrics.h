@@ -15,10 +15,15 @@ bool is_port_list_line(const char *line);
 bool read_port_list(struct fabric *fabric, const struct lines *lines, gp_error *error);
 bool is_link_info_line(const char *line);
 bool read_link_info(struct fabric *fabric, const struct lines *lines, gp_error *error);
+bool is_link_info_heading(const char *line);
+bool is_schedule_heading(const char *line);
 bool read_schedule(struct fabric *fabric, const struct lines *lines, gp_error *error);
 
 /* For a line that cannot be read: an error, unless it is the last and so was cut off. */
 bool refuse_unless_cut(struct fabric *fabric, const struct lines *lines, size_t index,
                        gp_error *error);
+
+/* Connects it, unless there are too many. */
+bool add_cable(struct fabric *fabric, struct cable cable, gp_error *error);
 
 #endif

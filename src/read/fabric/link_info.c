@@ -30,6 +30,13 @@ bool is_link_info_line(const char *line)
     return strstr(line, OPENING) && strstr(line, CLOSING);
 }
 
+bool is_link_info_heading(const char *line)
+{
+    return (text_after(line, "Switch: 0x") || text_after(line, "Switch 0x") ||
+            text_after(line, "CA: ")) &&
+           line[strlen(line) - 1] == ':';
+}
+
 /* Until a subnet manager has run, every LID is 0 and names are all that there is. */
 static struct station *station_at(struct reader *reader, int lid, const char *name, bool is_switch)
 {
@@ -131,7 +138,7 @@ bool read_link_info(struct fabric *fabric, const struct lines *lines, gp_error *
         row.cable.ends[1].station = station_at(&reader, row.far_lid, row.far_name, false);
         /* With --switches-only, an adapter's end is never listed. */
         row.cable.is_listed_twice = !reader.has_adapters && !row.cable.ends[1].station->is_switch;
-        if (!fabric_connect(fabric, row.cable, error))
+        if (!add_cable(fabric, row.cable, error))
             return false;
     }
     arena_clear(reader.scratch);

@@ -1,4 +1,5 @@
 /* A cable schedule: a row for each cable, with from, port, to, port and rate. */
+#include "base/bounds.h"
 #include "base/text.h"
 #include "read/fabric/fabrics.h"
 #include "read/fabric/table.h"
@@ -21,13 +22,18 @@ struct reader {
     gp_error *error;
 };
 
-static const char *letters_of(struct arena *arena, const char *text)
+#define LONGEST_HEADING 32
+
+struct letters {
+    char text[LONGEST_HEADING];
+};
+
+static struct letters letters_of(const char *text, size_t length)
 {
-    char *letters = arena_strdup(arena, text), *end = letters;
-    for (; *text; text++)
-        if (is_alphanumeric(*text))
-            *end++ = lower_case(*text);
-    *end = '\0';
+    struct letters letters = {""};
+    for (size_t i = 0, kept = 0; i < length && kept + 1 < LONGEST_HEADING; i++)
+        if (is_alphanumeric(text[i]))
+            letters.text[kept++] = lower_case(text[i]);
     return letters;
 }
 
@@ -53,17 +59,39 @@ static enum column column_named(const char *heading, const int *columns)
     return COLUMNS;
 }
 
+static bool has_both_ends(const int *columns)
+{
+    return known(columns[FROM]) && known(columns[FROM_PORT]) && known(columns[TO]) &&
+           known(columns[TO_PORT]);
+}
+
+bool is_schedule_heading(const char *line)
+{
+    int columns[COLUMNS + 1];
+    for (size_t i = 0; i <= COLUMNS; i++)
+        columns[i] = UNKNOWN;
+    /* A dash or a bar is the end of a log's prefix. */
+    if (strchr("-|", *line) || (!text_find(line, "port") && !text_find(line, "interface")))
+        return false;
+    for (size_t length; *line; line += length + (line[length] != '\0')) {
+        length = strcspn(line, ",;\t");
+        struct letters letters = letters_of(line, length);
+        columns[column_named(letters.text, columns)] = 0;
+    }
+    return has_both_ends(columns);
+}
+
 static bool take_headings(struct reader *reader, string_list cells)
 {
     int columns[COLUMNS + 1];
     for (size_t i = 0; i <= COLUMNS; i++)
         columns[i] = UNKNOWN;
     FOR_EACH (cell, cells) {
-        enum column column = column_named(letters_of(reader->scratch, cell), columns);
+        struct letters letters = letters_of(cell, strlen(cell));
+        enum column column = column_named(letters.text, columns);
         columns[column] = known(columns[column]) ? columns[column] : (int)cell_index;
     }
-    if (!known(columns[FROM]) || !known(columns[FROM_PORT]) || !known(columns[TO]) ||
-        !known(columns[TO_PORT]))
+    if (!has_both_ends(columns))
         return false;
     memcpy(reader->columns, columns, sizeof reader->columns);
     /* Two columns named just "port" are in the order of their devices. */
@@ -175,7 +203,7 @@ static bool take_row(struct reader *reader, string_list cells, bool is_last)
                           "the rate '%s' is none such as 400, 100GbE, NDR or 4xHDR", rate);
     cable.ends[0] = end_in(reader, cells, false);
     cable.ends[1] = end_in(reader, cells, true);
-    return fabric_connect(reader->fabric, cable, reader->error);
+    return add_cable(reader->fabric, cable, reader->error);
 }
 
 /* What a host is cabled to is a switch; so is what has many cables, or leads only to switches. */
@@ -218,6 +246,8 @@ bool read_schedule(struct fabric *fabric, const struct lines *lines, gp_error *e
             return !reader.has_started ||
                    fail_input(error, reader.place,
                               "a quote in this row is never closed; is the file cut off?");
+        if (cells.count > MAX_TABLE_COLUMNS)
+            return fail_limit(error, reader.place, MAX_TABLE_COLUMNS, "columns");
         if (!take_row(&reader, cells, index == lines->text.count && lines->ends_midline))
             return false;
         arena_recycle(reader.scratch);

@@ -1,5 +1,6 @@
 #include "read/fabric/table.h"
 
+#include "base/bounds.h"
 #include "base/strbuf.h"
 #include "base/text.h"
 
@@ -36,7 +37,7 @@ bool table_row(struct arena *arena, const struct lines *lines, size_t *index, ch
             VEC_PUSH(arena, *cells, text_clean(arena, cell.text + start));
             start = cell.length;
             is_blank_so_far = true;
-            if (!*at)
+            if (!*at || cells->count > MAX_TABLE_COLUMNS)
                 return true;
         } else if (*at == '"' && is_quoted && at[1] == '"') {
             strbuf_append(&cell, at++, 1);

@@ -114,20 +114,20 @@ static bool read_object(struct reader *reader, struct scope *scope,
 {
     struct arena *arena = reader->machine->arena;
     const char *type = xml_attribute(element, "type");
-    if (text_equal(type, "Bridge") || text_equal(type, "PCIDev")) {
+    if (text_equal_nocase(type, "Bridge") || text_equal_nocase(type, "PCIDev")) {
         if (!read_function(reader, scope, element, error))
             return false;
-    } else if (text_equal(type, "OSDev")) {
+    } else if (text_equal_nocase(type, "OSDev")) {
         read_os_device(reader, scope, element);
-    } else if (!text_equal(type, "PU") && xml_attribute(element, "nodeset")) {
+    } else if (!text_equal_nocase(type, "PU") && xml_attribute(element, "nodeset")) {
         scope->nodeset = kept_attribute(reader, element, "nodeset");
     }
     struct domain domain = {leading_int(xml_attribute(element, "os_index")), scope->nodeset};
-    if (text_equal(type, "NUMANode") && reader->numa_nodes.count < MAX_DOMAINS) {
+    if (text_equal_nocase(type, "NUMANode") && reader->numa_nodes.count < MAX_DOMAINS) {
         const char *all_cpus = kept_attribute(reader, element, "complete_cpuset");
         domain.mask = all_cpus ? all_cpus : kept_attribute(reader, element, "cpuset");
         VEC_PUSH(arena, reader->numa_nodes, domain);
-    } else if ((text_equal(type, "Package") || text_equal(type, "Socket")) &&
+    } else if ((text_equal_nocase(type, "Package") || text_equal_nocase(type, "Socket")) &&
                reader->packages.count < MAX_DOMAINS) {
         scope->socket = domain.index;
         VEC_PUSH(arena, reader->packages, domain);
@@ -145,21 +145,21 @@ static void read_info(struct reader *reader, const struct scope *scope,
     const char *name = xml_attribute(element, "name"), *value = xml_attribute(element, "value");
     struct node *node = scope->node;
     int port;
-    if (text_equal(name, "HostName"))
+    if (text_equal_nocase(name, "HostName"))
         reader->machine->host_name = text_clean(arena, value);
-    else if (text_equal(name, "CPUVendor"))
+    else if (text_equal_nocase(name, "CPUVendor"))
         machine_set(reader->machine, HOST_CPU_VENDOR, cpu_vendor(value), element->place);
-    else if (text_equal(name, "CPUFamilyNumber"))
+    else if (text_equal_nocase(name, "CPUFamilyNumber"))
         machine_set(reader->machine, HOST_CPU_FAMILY, leading_int(value), element->place);
-    else if (text_equal(name, "OSRelease"))
+    else if (text_equal_nocase(name, "OSRelease"))
         read_kernel_release(reader->machine, value, element->place);
-    else if (node && text_equal(name, "PCISlot"))
+    else if (node && text_equal_nocase(name, "PCISlot"))
         node->slot = text_clean(arena, value);
     else if (node && !node->description &&
-             (text_equal(name, "PCIDevice") || text_equal(name, "GPUModel")))
+             (text_equal_nocase(name, "PCIDevice") || text_equal_nocase(name, "GPUModel")))
         node->description = text_clean(arena, value);
     else if (scope->os_device && node && scan_literal(&name, "Port") && scan_int(&name, &port) &&
-             port > 0 && port < MAX_NAMES && text_equal(name, "State"))
+             port > 0 && port < MAX_NAMES && text_equal_nocase(name, "State"))
         port_set_state(node_port(arena, node, scope->os_device, port, element->place), value);
 }
 
@@ -177,14 +177,14 @@ static bool open_element(void *context, const struct xml_element *element, gp_er
                           reader->version, NEWEST_VERSION);
     }
     *scope = scope[-1];
-    if (text_equal(element->name, "object"))
+    if (text_equal_nocase(element->name, "object"))
         return read_object(reader, scope, element, error);
-    if (text_equal(element->name, "info")) {
+    if (text_equal_nocase(element->name, "info")) {
         read_info(reader, scope, element);
     } else if (element->depth == 1) {
         const char *name = xml_attribute(element, "name");
         reader->in_gpu_links =
-            text_equal(name, "NVLinkBandwidth") || text_equal(name, "XGMIBandwidth");
+            text_equal_nocase(name, "NVLinkBandwidth") || text_equal_nocase(name, "XGMIBandwidth");
         reader->linked.count = reader->cells_read = 0;
     }
     return true;
@@ -212,7 +212,7 @@ static void close_element(void *context, const char *name, const char *text, int
         return;
     string_list words = text_split(reader->machine->arena, text, " \n");
     FOR_EACH (word, words)
-        if (text_equal(name, "indexes")) {
+        if (text_equal_nocase(name, "indexes")) {
             /* A matrix over several types writes "OSDev:123". */
             int index = leading_int(strchr(word, ':') ? strchr(word, ':') + 1 : word);
             VEC_PUSH(reader->machine->arena, reader->linked,
@@ -269,7 +269,7 @@ static bool read_topology(struct machine *machine, struct section *section, gp_e
     struct reader *reader = NEW(machine->arena, struct reader);
     struct xml_handlers handlers = {open_element, close_element, reader, shorten};
     reader->machine = machine;
-    if (!xml_read(machine->arena, section, "topology", &handlers, error))
+    if (!xml_read(machine, section, "topology", &handlers, error))
         return false;
     if (!machine->nodes.count)
         return fail_input(

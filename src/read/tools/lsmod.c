@@ -18,7 +18,9 @@ static bool is_heading(const char *line)
 /* The length of the module's name, if the line is "name size uses [users]". */
 static size_t module_name_length(const char *line)
 {
-    size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    size_t length = 0;
+    while (is_alphanumeric(line[length]) || line[length] == '_')
+        length++;
     const char *at = line + length;
     for (int field = 0, number; field < 2; field++) {
         bool separated = is_blank(*at);
@@ -47,7 +49,7 @@ static bool read_modules(struct machine *machine, struct section *section, gp_er
             break;
         listed += *line != '\0';
         /* A module named as another's user is loaded too. */
-        string_list names = text_split(machine->arena, line, " \t,");
+        string_list names = text_split(machine->arena, lowered(machine->arena, line), " \t,");
         shows_nvidia_users |=
             names.count && text_equal(names.at[0], "nvidia") && !section_line_may_be_cut(section);
         for (const struct known_module *module = known_modules; module->name; module++)

@@ -173,17 +173,17 @@ static bool open_element(void *context, const struct xml_element *element, gp_er
     const char *name = element->name;
     struct node *pci = element->depth ? reader->enclosing[element->depth - 1] : NULL;
     reader->enclosing[element->depth] = pci;
-    if (text_equal(name, "cpu"))
+    if (text_equal_nocase(name, "cpu"))
         return read_cpu(reader, element, error);
-    if (text_equal(name, "pci"))
+    if (text_equal_nocase(name, "pci"))
         return read_pci(reader, element, error);
-    if (text_equal(name, "net"))
+    if (text_equal_nocase(name, "net"))
         read_net(reader, pci, element);
-    else if (pci && text_equal(name, "gpu"))
+    else if (pci && text_equal_nocase(name, "gpu"))
         read_gpu(pci, element);
-    else if (pci && (text_equal(name, "nvlink") || text_equal(name, "xgmi")))
+    else if (pci && (text_equal_nocase(name, "nvlink") || text_equal_nocase(name, "xgmi")))
         read_gpu_link(reader, pci, element);
-    else if (pci && text_equal(name, "c2c"))
+    else if (pci && text_equal_nocase(name, "c2c"))
         pci->facts.coherent = 1;
     return true;
 }
@@ -192,7 +192,7 @@ static bool read_system(struct machine *machine, struct section *section, gp_err
 {
     struct reader reader = {machine, .numa = UNKNOWN};
     struct xml_handlers handlers = {open_element, .context = &reader};
-    if (!xml_read(machine->arena, section, "system", &handlers, error))
+    if (!xml_read(machine, section, "system", &handlers, error))
         return false;
     FOR_EACH (link, reader.gpu_links) {
         struct node *peer = machine_find_function(machine, link.target);

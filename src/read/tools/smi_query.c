@@ -105,12 +105,12 @@ static void read_field(struct query *query, enum field field, const char *value)
 
 static void read_value(struct query *query, const char *path, const char *value)
 {
-    if (text_equal(path, "/Driver Version") || text_equal(path, "/driver_version"))
+    if (text_equal_nocase(path, "/Driver Version") || text_equal_nocase(path, "/driver_version"))
         read_nvidia_version(query->machine, value, query->place);
-    else if (text_equal(path, "/Attached GPUs") || text_equal(path, "/attached_gpus"))
+    else if (text_equal_nocase(path, "/Attached GPUs") || text_equal_nocase(path, "/attached_gpus"))
         query->attached = leading_int(value);
     for (enum field field = 0; query->gpu && field < FIELDS; field++)
-        if (text_equal_nocase(path, paths[field].text) || text_equal(path, paths[field].xml))
+        if (text_equal_nocase(path, paths[field].text) || text_equal_nocase(path, paths[field].xml))
             read_field(query, field, value);
 }
 
@@ -147,7 +147,7 @@ static pci_address gpu_heading(const char *line)
 
 static bool is_banner(const char *line)
 {
-    return *text_skip_blanks(line) == '=' && strstr(line, "NVSMI LOG");
+    return *text_skip_blanks(line) == '=' && text_find(line, "NVSMI LOG");
 }
 
 /* "...handle for GPU 0000:2A:00.0: GPU is lost"; later drivers write "GPU6: " before the address.
@@ -191,7 +191,6 @@ static size_t read_line(struct query *query, const char *line, size_t depth)
 static bool read_text(struct machine *machine, struct section *section, gp_error *error)
 {
     struct query *query = query_new(machine);
-    (void)error;
     for (size_t depth = 0, first = section->next; section->next < section->end; section->next++) {
         const char *line = section_line(section);
         pci_address address = gpu_heading(line), lost = lost_gpu(line);
@@ -204,6 +203,8 @@ static bool read_text(struct machine *machine, struct section *section, gp_error
             start_gpu(query, lost);
             query->gpu->facts.unresponsive = 1;
         }
+        if (!check_function_count(machine, error))
+            return false;
         depth = starts_text(line) ? 0 : *line ? read_line(query, line, depth) : depth;
     }
     return finish(query);
@@ -217,7 +218,7 @@ static bool starts_xml(const char *line)
 static bool open_element(void *context, const struct xml_element *element, gp_error *error)
 {
     struct query *query = context;
-    bool is_gpu = element->depth == 1 && text_equal(element->name, "gpu");
+    bool is_gpu = element->depth == 1 && text_equal_nocase(element->name, "gpu");
     query->place = element->place;
     query->path[element->depth] =
         !element->depth || is_gpu ? ""
@@ -243,7 +244,7 @@ static bool read_xml(struct machine *machine, struct section *section, gp_error 
 {
     struct query *query = query_new(machine);
     struct xml_handlers handlers = {open_element, close_element, .context = query};
-    return xml_read(machine->arena, section, "nvidia_smi_log", &handlers, error) && finish(query);
+    return xml_read(machine, section, "nvidia_smi_log", &handlers, error) && finish(query);
 }
 
 const struct format smi_query_format = {"nvidia-smi-q", starts_text, read_text};

@@ -7,7 +7,7 @@
 #include <expat.h>
 #include <string.h>
 
-#define CHUNK_BYTES 32768
+#define CHUNK_BYTES ((size_t)32768)
 
 struct event {
     const char *text; /* an element's name, or character data */
@@ -17,12 +17,15 @@ struct event {
 
 struct parse {
     XML_Parser parser;
+    const struct machine *machine;
     const struct xml_handlers *handlers;
     struct place start;
     struct strbuf text;
     gp_error *error;
     int depth;
     struct event event;
+    size_t values;      /* elements and attributes */
+    size_t quiet_bytes; /* given to expat since its last event */
     bool failed;
     size_t lines_taken; /* 0 until the root has closed */
 };
@@ -31,7 +34,7 @@ static const char *find_start_tag(const char *line, const char *name)
 {
     size_t length = strlen(name);
     for (const char *at = strchr(line, '<'); at; at = strchr(at + 1, '<'))
-        if (!strncmp(at + 1, name, length) && strchr(" \t>/", at[1 + length]))
+        if (text_after(at + 1, name) && strchr(" \t>/", at[1 + length]))
             return at;
     return NULL;
 }
@@ -42,14 +45,14 @@ bool xml_line_opens(const char *line, const char *root)
     if (*line != '<')
         return false;
     bool has_prolog = line[1] == '?' || line[1] == '!';
-    return (has_prolog || line[1] == *root) &&
+    return (has_prolog || lower_case(line[1]) == *root) &&
            (has_prolog ? find_start_tag(line, root) != NULL : find_start_tag(line, root) == line);
 }
 
 const char *xml_attribute(const struct xml_element *element, const char *name)
 {
     for (const char **pair = element->attributes; *pair; pair += 2)
-        if (**pair == *name && !strcmp(*pair, name))
+        if (lower_case(**pair) == lower_case(*name) && text_equal_nocase(*pair, name))
             return pair[1];
     return NULL;
 }
@@ -67,9 +70,14 @@ static bool open_element(void *context, gp_error *error)
                                   parse->depth++};
     parse->text.length = 0;
     if (element.depth == MAX_NESTING)
-        return fail(error, GP_ERROR_LIMIT, element.place, "past the limit of %d levels of nesting",
-                    MAX_NESTING);
-    return parse->handlers->open(parse->handlers->context, &element, error);
+        return fail_limit(error, element.place, MAX_NESTING, "levels of nesting");
+    parse->values++;
+    for (const char **pair = element.attributes; *pair; pair += 2)
+        parse->values++;
+    if (parse->values > MAX_VALUES)
+        return fail_limit(error, element.place, MAX_VALUES, "values");
+    return parse->handlers->open(parse->handlers->context, &element, error) &&
+           check_function_count(parse->machine, error);
 }
 
 static bool close_element(void *context, gp_error *error)
@@ -101,6 +109,7 @@ static void handle(struct parse *parse, bool (*work)(void *, gp_error *), struct
     if (parse->failed || parse->lines_taken)
         return;
     parse->event = event;
+    parse->quiet_bytes = 0;
     parse->failed = !arena_guard(parse->text.arena, work, parse, parse->error);
     if (parse->failed || parse->lines_taken)
         XML_StopParser(parse->parser, XML_FALSE);
@@ -140,11 +149,29 @@ static bool fail_syntax(const struct parse *parse, bool at_end, struct place las
                       code == XML_ERROR_UNDEFINED_ENTITY ? " (declared entities are refused)" : "");
 }
 
-bool xml_read(struct arena *arena, struct section *section, const char *root,
+/* expat starts an unfinished tag afresh with each piece, so a long one would take quadratic time.
+ */
+static enum XML_Status feed(struct parse *parse, const char *text, size_t size)
+{
+    enum XML_Status status = XML_STATUS_OK;
+    for (size_t piece; size && status == XML_STATUS_OK; text += piece, size -= piece) {
+        piece = size < 2 * CHUNK_BYTES ? size : CHUNK_BYTES;
+        if (parse->quiet_bytes > MAX_TAG_BYTES) {
+            parse->failed = !fail_limit(parse->error, current_place(parse),
+                                        (int)(MAX_TAG_BYTES >> 20), "MiB for one XML tag");
+            return XML_STATUS_ERROR;
+        }
+        parse->quiet_bytes += piece;
+        status = XML_Parse(parse->parser, text, (int)piece, XML_FALSE);
+    }
+    return status;
+}
+
+bool xml_read(const struct machine *machine, struct section *section, const char *root,
               const struct xml_handlers *handlers, gp_error *error)
 {
-    struct arena *scratch = arena_scratch(arena);
-    struct parse parse = {XML_ParserCreate("UTF-8"), handlers, section_place(section),
+    struct arena *scratch = arena_scratch(machine->arena);
+    struct parse parse = {XML_ParserCreate("UTF-8"), machine, handlers, section_place(section),
                           .error = error};
     arena_defer(scratch, free_parser, parse.parser);
     parse.text = strbuf_new(scratch);
@@ -163,7 +190,7 @@ bool xml_read(struct arena *arena, struct section *section, const char *root,
         if (!last)
             strbuf_puts(&chunk, "\n");
         if (last || chunk.length >= CHUNK_BYTES) {
-            status = XML_Parse(parse.parser, chunk.text, (int)chunk.length, XML_FALSE);
+            status = feed(&parse, chunk.text, chunk.length);
             chunk.length = 0;
         }
     }

@@ -26,9 +26,10 @@ bool xml_line_opens(const char *line, const char *root);
 
 /*
  * Parses from the root's start tag to its end tag. Whatever comes before is never parsed, a DOCTYPE
- * included, so no entity can be declared or expanded.
+ * included, so no entity can be declared or expanded. Names match in any letter case. Stops when
+ * the handlers have given the machine too many functions.
  */
-bool xml_read(struct arena *arena, struct section *section, const char *root,
+bool xml_read(const struct machine *machine, struct section *section, const char *root,
               const struct xml_handlers *handlers, gp_error *error);
 
 /* NULL when absent. */

@@ -48,11 +48,8 @@ struct reader {
 
 static bool starts(const char *line)
 {
-    line += strspn(line, " \t{\"'");
-    if (!scan_literal(&line, "gpupath"))
-        return text_equal(line, "parts:");
-    line += strspn(line, "\"' ");
-    return scan_literal(&line, ":") && is_digit(line[strspn(line, " \t\"'")]);
+    return yaml_is_version_line(line) ||
+           text_equal_nocase(line + strspn(line, " \t{\"'"), "parts:");
 }
 
 static bool read_kind(struct reader *reader, struct part *part)

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "read/prefix.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -13,6 +14,7 @@ struct parse {
     yaml_event_t event;
     struct place start;
     unsigned line_count;
+    size_t values;
     gp_error *error;
 };
 
@@ -38,9 +40,19 @@ static bool advance(struct parse *parse)
     if (parser->error == YAML_MEMORY_ERROR)
         return fail_memory(parse->error);
     bool at_end = parser->problem_mark.line >= parse->line_count;
+    if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
+        return fail_input(parse->error, place_of(parse, parser->problem_mark),
+                          "malformed YAML: this line is indented with a tab; use spaces");
     return fail_input(parse->error, place_of(parse, parser->problem_mark), "%s YAML: %s",
                       at_end ? "cut off" : "malformed",
                       parser->problem ? parser->problem : "no detail");
+}
+
+static bool fail_twice(gp_error *error, struct place place, const char *key,
+                       const struct yaml_value *first)
+{
+    return fail_input(error, place, "'%s' is given twice; the first is on line %u", key,
+                      first->place.line);
 }
 
 static bool read_value(struct parse *parse, struct yaml_value *value, int depth);
@@ -54,8 +66,7 @@ static bool read_key(struct parse *parse, struct yaml_value *item, struct map *s
         return fail_input(parse->error, key.place, "a key must be a plain word");
     const struct yaml_value *twin = map_get(seen, key.text);
     if (twin)
-        return fail_input(parse->error, key.place, "'%s' is given twice; the first is on line %u",
-                          key.text, twin->place.line);
+        return fail_twice(parse->error, key.place, key.text, twin);
     map_put(parse->arena, seen, key.text, item);
     item->key = key.text;
     item->place = key.place;
@@ -66,15 +77,15 @@ static bool read_items(struct parse *parse, struct yaml_value *value, int depth)
 {
     struct map seen = {0};
     if (depth == MAX_NESTING)
-        return fail(parse->error, GP_ERROR_LIMIT, value->place,
-                    "past the limit of %d levels of nesting", MAX_NESTING);
+        return fail_limit(parse->error, value->place, MAX_NESTING, "levels of nesting");
     while (advance(parse)) {
         if (parse->event.type == YAML_MAPPING_END_EVENT ||
             parse->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
         if (value->items.count == MAX_FUNCTIONS)
-            return fail(parse->error, GP_ERROR_LIMIT, value->place, "past the limit of %d entries",
-                        MAX_FUNCTIONS);
+            return fail_limit(parse->error, value->place, MAX_FUNCTIONS, "entries");
+        if (++parse->values > MAX_VALUES)
+            return fail_limit(parse->error, value->place, MAX_VALUES, "values");
         struct yaml_value *item = NEW(parse->arena, struct yaml_value);
         if ((value->shape == YAML_MAP && !read_key(parse, item, &seen, depth + 1)) ||
             !read_value(parse, item, depth + 1))
@@ -127,6 +138,11 @@ struct yaml_value *yaml_read(struct arena *arena, const struct lines *lines, siz
 {
     struct strbuf text = strbuf_new(arena);
     for (size_t i = first; i < end; i++) {
+        /* libyaml takes quadratic time over these, and no file of ours has tags. */
+        if (text_after(lines->text.at[i], "%TAG")) {
+            error_set(error, GP_ERROR_INPUT, line_place(lines, i), "YAML's %%TAG is refused");
+            return NULL;
+        }
         strbuf_puts(&text, lines->text.at[i]);
         strbuf_puts(&text, "\n");
     }
@@ -144,7 +160,7 @@ struct yaml_value *yaml_read(struct arena *arena, const struct lines *lines, siz
 const struct yaml_value *yaml_get(const struct yaml_value *map, const char *key)
 {
     FOR_EACH (item, map->items)
-        if (text_equal(item->key, key))
+        if (text_equal_nocase(item->key, key))
             return item;
     return NULL;
 }
@@ -155,11 +171,19 @@ bool yaml_check_keys(struct arena *arena, const struct yaml_value *map, const ch
     if (map->shape != YAML_MAP)
         return fail_input(error, map->place, "%s must be a map of keys to values", what);
     string_list allowed = text_split(arena, keys, " ");
-    FOR_EACH (item, map->items)
-        if (!string_list_has(allowed, item->key))
+    FOR_EACH (item, map->items) {
+        const struct yaml_value *first = yaml_get(map, item->key);
+        const char *spelling = NULL;
+        FOR_EACH (key, allowed)
+            spelling = text_equal_nocase(key, item->key) ? key : spelling;
+        if (!spelling)
             return fail_input(error, item->place, "unknown key '%s' in %s%s (its keys: %s)",
                               item->key, what, text_suggest(arena, item->key, allowed),
                               string_list_join(arena, allowed, ", "));
+        if (first != item)
+            return fail_twice(error, item->place, item->key, first);
+        item->key = spelling;
+    }
     return true;
 }
 
@@ -175,11 +199,23 @@ bool fail_value(gp_error *error, const struct yaml_value *value, const char *exp
 struct yaml_value *yaml_read_whole(struct arena *arena, const struct lines *lines, const char *what,
                                    gp_error *error)
 {
-    if (lines->text.count)
-        return yaml_read(arena, lines, 0, lines->text.count, error);
-    error_set(error, GP_ERROR_INPUT, (struct place){lines->file, 0},
-              "%s is YAML text, and this is empty or binary", what);
-    return NULL;
+    struct lines own = *lines;
+    own.text = (string_list){0};
+    FOR_EACH (line, lines->text)
+        VEC_PUSH(arena, own.text, line);
+    return lines_are_text(lines, arena_printf(arena, " (%s is YAML text)", what), error) &&
+                   unwrap_document(&own, yaml_is_version_line, error)
+               ? yaml_read(arena, &own, 0, own.text.count, error)
+               : NULL;
+}
+
+bool yaml_is_version_line(const char *line)
+{
+    line += strspn(line, " \t{\"'");
+    if (!scan_literal(&line, "gpupath"))
+        return false;
+    line += strspn(line, "\"' ");
+    return scan_literal(&line, ":") && is_digit(line[strspn(line, " \t\"'")]);
 }
 
 bool yaml_check_version(const struct yaml_value *root, const char *files, int version,

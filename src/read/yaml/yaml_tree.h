@@ -18,14 +18,18 @@ struct yaml_value {
 struct yaml_value *yaml_read(struct arena *arena, const struct lines *lines, size_t first,
                              size_t end, gp_error *error);
 
-/* Likewise from a whole file, which `what` names if it is empty. */
+/* Likewise from a whole file, less its prefixes and fences. `what` names it if it is not text. */
 struct yaml_value *yaml_read_whole(struct arena *arena, const struct lines *lines, const char *what,
                                    gp_error *error);
 
-/* NULL when the key is absent. */
+/* The line "gpupath: VERSION". */
+bool yaml_is_version_line(const char *line);
+
+/* In any letter case. NULL when the key is absent. */
 const struct yaml_value *yaml_get(const struct yaml_value *map, const char *key);
 
-/* Fails unless the value is a map with only these space-separated keys. `what` names it. */
+/* Fails unless the value is a map with only these space-separated keys, and gives its keys their
+ * letter case. `what` names it. */
 bool yaml_check_keys(struct arena *arena, const struct yaml_value *map, const char *what,
                      const char *keys, gp_error *error);
 
