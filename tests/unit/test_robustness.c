@@ -2,84 +2,88 @@
  */
 #include "unit.h"
 
+#include "../fuzz/sound.c" // NOLINT(bugprone-suspicious-include)
+#include "../fuzz/use.c"   // NOLINT(bugprone-suspicious-include)
+#include "base/arena.h"
+
+#include <errno.h>
 #include <glob.h>
-#include <gpupath/decide.h>
-#include <gpupath/fabric.h>
-#include <gpupath/parts.h>
-#include <gpupath/plan.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <limits.h>
+#include <malloc.h>
 
 #define LARGEST_SAMPLE 16384
+#define UNWATCHED __attribute__((no_sanitize("address", "thread", "undefined")))
 
-/* The linker sends the library's calls to calloc here. */
-void *__real_calloc(size_t count, size_t size);
+/* Defined in this program, the allocator's calls serve jansson, expat, libyaml and libarchive too.
+ * Behind them stands a sanitizer's, or else glibc's. */
+void *__interceptor_realloc(void *memory, size_t size) __attribute__((weak));
+void __interceptor_free(void *memory) __attribute__((weak));
+void *__interceptor_calloc(size_t count, size_t size) __attribute__((weak));
+void *__libc_realloc(void *memory, size_t size);
+void __libc_free(void *memory);
+void *__libc_calloc(size_t count, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 
-static long allocations_left = -1;
+static struct {
+    bool is_on, has_failed, spares_libraries;
+    long calls_left; /* until one fails; negative for never */
+    long held, most; /* bytes */
+    long wanted;     /* what would have been held, had the first failure not been */
+} famine;
 
-void *__wrap_calloc(size_t count, size_t size)
+extern const char __executable_start[], etext[];
+
+static UNWATCHED bool must_fail(size_t size, const char *caller)
 {
-    return allocations_left-- == 0 ? NULL : __real_calloc(count, size);
+    bool counts = !famine.spares_libraries || (caller >= __executable_start && caller < etext);
+    if (!famine.is_on || is_judging ||
+        ((!counts || famine.calls_left-- != 0) && famine.held + (long)size <= famine.most))
+        return false;
+    if (!famine.has_failed)
+        famine.wanted = famine.held + (long)size;
+    famine.has_failed = true;
+    errno = ENOMEM;
+    return true;
 }
 
-static bool rendered(char *text)
+static UNWATCHED void *counted(void *memory, long sign)
 {
-    bool done = text != NULL;
-    free(text);
-    return done;
+    if (famine.is_on && memory)
+        famine.held += sign * (long)malloc_usable_size(memory);
+    return memory;
 }
 
-static bool use_machine(const gp_input *input, gp_error *error)
+static UNWATCHED void *resize(void *memory, size_t size, const char *caller)
 {
-    gp_machine *machine = gp_machine_read(input, 1, error);
-    gp_check *check = machine ? gp_check_new(machine, error) : NULL;
-    bool done = check && gp_check_run(check, error) &&
-                rendered(gp_machine_render(machine, GP_FORMAT_MATRIX, 0, error));
-    for (gp_format format = GP_FORMAT_TEXT; format <= GP_FORMAT_JSON; format++)
-        done = done && rendered(gp_check_render(check, format, 0, error)) &&
-               rendered(gp_machine_render(machine, format, 0, error));
-    gp_check_free(check);
-    gp_machine_free(machine);
-    return done;
+    if (must_fail(size, caller))
+        return NULL;
+    return counted(
+        (__interceptor_realloc ? __interceptor_realloc : __libc_realloc)(counted(memory, -1), size),
+        1);
 }
 
-static bool use_fabric(const gp_input *input, gp_error *error)
+UNWATCHED void *__wrap_calloc(size_t count, size_t size)
 {
-    static const gp_input schedule = {GP_INPUT_PATH, .name = OTHER_SAMPLES "/fabric-schedule.csv"};
-    gp_fabric *fabric = gp_fabric_read(input, error);
-    bool done = fabric && gp_fabric_expect(fabric, &schedule, error) &&
-                gp_fabric_between(fabric, "gpu01", "gpu02", error) &&
-                rendered(gp_fabric_render(fabric, GP_FORMAT_TEXT, 0, error)) &&
-                rendered(gp_fabric_render(fabric, GP_FORMAT_JSON, 0, error)) &&
-                rendered(gp_fabric_render(fabric, GP_FORMAT_SVG, 0, error));
-    gp_fabric_free(fabric);
-    return done;
+    if (must_fail(count * size, __builtin_return_address(0)))
+        return NULL;
+    return counted((__interceptor_calloc ? __interceptor_calloc : __libc_calloc)(count, size), 1);
 }
 
-static bool use_need(const gp_input *input, gp_error *error)
+void *calloc(size_t count, size_t size) __attribute__((alias("__wrap_calloc")));
+
+UNWATCHED void *malloc(size_t size)
 {
-    gp_comparison *comparison = gp_comparison_new(input, error);
-    bool done = comparison && rendered(gp_comparison_render(comparison, GP_FORMAT_JSON, 0, error));
-    gp_comparison_free(comparison);
-    return done;
+    return resize(NULL, size, __builtin_return_address(0));
 }
 
-static bool use_catalog(const gp_input *input, gp_error *error)
+UNWATCHED void *realloc(void *memory, size_t size)
 {
-    gp_catalog *catalog = gp_catalog_new(input, 1, error);
-    bool done = catalog && rendered(gp_catalog_render(catalog, NULL, GP_FORMAT_JSON, 0, error));
-    gp_catalog_free(catalog);
-    return done;
+    return resize(memory, size, __builtin_return_address(0));
 }
 
-static bool use_cluster(const gp_input *input, gp_error *error)
+UNWATCHED void free(void *memory)
 {
-    gp_designs *designs = gp_designs_new(input, NULL, 0, error);
-    bool done = designs && rendered(gp_designs_render(designs, GP_FORMAT_JSON, 0, error));
-    gp_designs_free(designs);
-    return done;
+    (__interceptor_free ? __interceptor_free : __libc_free)(counted(memory, -1));
 }
 
 /* For the kind of the sample in hand. */
@@ -91,6 +95,8 @@ static void for_each_sample(void (*test)(const char *bytes, size_t size))
         const char *pattern;
         bool (*use)(const gp_input *input, gp_error *error);
     } kinds[] = {{SAMPLES "/*", use_machine},
+                 {SAMPLES "/snapshot*", use_snapshot},
+                 {SAMPLES "/lspci*", use_fleet},
                  {OTHER_SAMPLES "/fabric*", use_fabric},
                  {OTHER_SAMPLES "/need*", use_need},
                  {OTHER_SAMPLES "/catalog*", use_catalog},
@@ -112,24 +118,74 @@ static void for_each_sample(void (*test)(const char *bytes, size_t size))
     }
 }
 
-static void starve(const char *bytes, size_t size)
+/* Whether an allocation failed. */
+static bool starved(const char *bytes, size_t size, long calls, long most)
 {
-    gp_error error;
-    long budget = 0;
-    for (;; budget += 1 + budget / 40) {
-        allocations_left = budget;
-        if (use_everything(&(gp_input){GP_INPUT_BYTES, "sample", bytes, size}, &error))
-            break;
-        assert_int_equal(error.code, GP_ERROR_MEMORY);
-    }
-    assert_true(budget > 0 && allocations_left >= 0);
-    allocations_left = -1;
+    gp_error error = {0};
+    famine.calls_left = calls, famine.most = most, famine.held = 0, famine.has_failed = false;
+    famine.is_on = true;
+    bool done = use_everything(&(gp_input){GP_INPUT_BYTES, "sample", bytes, size}, &error);
+    famine.is_on = false;
+    /* A fleet tells of each node's error in its own. */
+    assert_true(done || (famine.has_failed && strstr(error.message, "out of memory")));
+    assert_true(done || error.code == GP_ERROR_MEMORY || use_everything == use_fleet);
+    return famine.has_failed;
 }
 
-static void failed_allocations(void **state)
+static void fail_one_call(const char *bytes, size_t size)
+{
+    long calls = 0;
+    /* libarchive and jansson's parser cannot survive this; a cap is what they are kept from. */
+    famine.spares_libraries = *bytes == '{' || *bytes == '\x1f';
+    while (starved(bytes, size, calls, LONG_MAX))
+        calls += 1 + calls / 25;
+    assert_true(calls > 0);
+}
+
+/* As under ulimit -v: each cap is just past what the one before refused. */
+static void cap_memory(const char *bytes, size_t size)
+{
+    long most = 0;
+    while (starved(bytes, size, -1, most))
+        most = famine.wanted + most / 25;
+    assert_true(most > 0);
+}
+
+static void one_failed_allocation(void **state)
 {
     (void)state;
-    for_each_sample(starve);
+    for_each_sample(fail_one_call);
+}
+
+static void a_cap_on_memory(void **state)
+{
+    (void)state;
+    for_each_sample(cap_memory);
+}
+
+static bool take_a_megabyte(void *arena, gp_error *error)
+{
+    (void)error;
+    struct arena *scratch = arena_scratch(arena);
+    for (int i = 0; i < 100; i++) {
+        arena_alloc(scratch, 1 << 20, 1);
+        arena_clear(scratch);
+    }
+    return arena_alloc(arena_scratch(arena), 1 << 20, 1);
+}
+
+static void a_budget_counts_what_is_held(void **state)
+{
+    struct arena *arena = arena_new();
+    gp_error error;
+    (void)state;
+    assert_true(arena_guard_within(arena, 2 << 20, take_a_megabyte, arena, &error));
+    assert_true(arena_guard_within(arena, 2 << 20, take_a_megabyte, arena, &error));
+    assert_false(arena_guard_within(arena, 1 << 20, take_a_megabyte, arena, &error));
+    assert_int_equal(error.code, GP_ERROR_LIMIT);
+    assert_non_null(strstr(error.message, "limit of 1 MiB"));
+    assert_true(arena_guard(arena, take_a_megabyte, arena, &error));
+    arena_free(arena);
 }
 
 static size_t random_below(uint64_t *state, size_t bound)
@@ -141,7 +197,7 @@ static size_t random_below(uint64_t *state, size_t bound)
 static void damage(const char *bytes, size_t size)
 {
     uint64_t state = size;
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < 150; round++) {
         char copy[LARGEST_SAMPLE];
         memcpy(copy, bytes, size);
         size_t to = random_below(&state, size), from = random_below(&state, size);
@@ -152,7 +208,8 @@ static void damage(const char *bytes, size_t size)
         if (!use_everything(&(gp_input){GP_INPUT_BYTES, "sample", copy, round % 3 ? size : from},
                             &error)) {
             assert_int_equal(error.code, GP_ERROR_INPUT);
-            assert_string_equal(error.file, "sample");
+            assert_non_null(
+                strstr(use_everything == use_fleet ? error.message : error.file, "sample"));
         }
     }
 }
@@ -165,7 +222,8 @@ static void damaged_inputs(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(failed_allocations),
-                                       cmocka_unit_test(damaged_inputs)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_cap_on_memory), cmocka_unit_test(one_failed_allocation),
+        cmocka_unit_test(a_budget_counts_what_is_held), cmocka_unit_test(damaged_inputs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,156 @@
+"""Each fuzz target's first inputs, all of which it accepts: python3 -m fuzz.seeds FOLDER"""
+
+import bz2
+import gzip
+import json
+import lzma
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from support import fabrics, lstopo
+from support.harness import OTHER_SAMPLES, ROOT, SAMPLES
+from support.identified import identified_server
+from support.server import Link, Server, tar_of
+
+TRANSFERS = ROOT / "tests/transfer/samples"
+BETWEEN_INPUTS = b"\n\f\n"
+TREE = r"""-+-[0000:00]-+-00.0  Intel Corporation Device 09a2
+ |           \-1c.0-[04]--
+ \-[0001:30]-+-01.0-[31-35]----00.0-[32-35]--+-00.0-[33]--+-00.0  NVIDIA Corporation Device 2fff
+             |                               |            \-00.1  NVIDIA Corporation Device 22ba
+             |                               \-01.0-[34]----00.0  Mellanox Technologies MT2910 Family [ConnectX-7]
+             \-03.0-[36]----00.0  Maker Inc NVMe SSD Controller
+"""
+PORT_LIST = """CA     5  1 0x0000000000000a01 4x HDR - SW     2  1 0x0000000000000b01 ( 'gpu01 mlx5_0' - 'leaf1' )
+SW     2  1 0x0000000000000b01 4x HDR - CA     5  1 0x0000000000000a01 ( 'leaf1' - 'gpu01 mlx5_0' )
+"""
+
+
+def files(folder, *patterns):
+    return [path.read_bytes() for pattern in patterns for path in sorted(folder.glob(pattern))]
+
+
+def prefixed(text, prefix):
+    return b"".join(prefix + line for line in text.splitlines(keepends=True))
+
+
+def listing(entries):
+    """As listing.c reads it, with the unused end of each configuration space left out."""
+    return b"\n".join(f"@@{path} -> {value}".encode() if isinstance(value, Link) else f"@@{path}\n".encode() + value[:0x200]
+                      for path, value in entries.items())
+
+
+def tools():
+    dump = Server(1).hex_dump(0x200).encode()
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_text(Server(1).hex_dump())
+        verbose = [subprocess.run(["lspci", "-F", file.name, flags], capture_output=True, check=True).stdout for flags in ("-vvv", "-nnPPD")]
+    lspci, matrix, rdma, query = samples = files(SAMPLES, "*.txt")
+    return [*samples, dump, *verbose, TREE.encode(), matrix + b"$ ibstat\n" + rdma, lspci + BETWEEN_INPUTS + query,
+            b"ann@node1:~$ ssh -p 22 node2 lspci\n```\n" + lspci + b"```\n", matrix.decode().encode("utf-16"), gzip.compress(rdma, mtime=0),
+            prefixed(matrix, b"Jan  2 03:04:05 node1 job[7]: "), prefixed(query, b"[1,0]<stdout>:"), prefixed(lspci, b"node1: ")]
+
+
+def xml():
+    with tempfile.TemporaryDirectory() as folder:
+        root = Server(1).write(Path(folder))
+        exported = [lstopo.export(root, flags) for flags in ((), ("--export-xml-flags", "1"))]
+    samples = files(SAMPLES, "*.xml")
+    return [*samples, *exported, *(sample + BETWEEN_INPUTS + (SAMPLES / "lspci.txt").read_bytes() for sample in samples)]
+
+
+def yaml():
+    cluster = b"gpupath: 1\ncluster: {nodes: 8, server: node.yaml, switch: {ports: 8, gbps: 400}, %s}\n"
+    return [*files(SAMPLES, "*.yaml"), *files(OTHER_SAMPLES, "*.yaml"), *files(ROOT / "data", "examples/*.yaml", "parts/switches.yaml"),
+            cluster % b"topology: dragonfly", cluster % b"tiers: 3, oversubscription: '2:1'",
+            b'gpupath: 1\nneed: {pairing: ["G1:N1"], evidence: support}\n']
+
+
+def saved_json():
+    results = json.loads((SAMPLES / "results-v1.json").read_text())
+    journal = {**json.loads((TRANSFERS / "loop-journal-v1.json").read_text()), "origin": os.stat("/proc/self/ns/net").st_ino}
+    port = [{"ifname": "lo", "flags": ["UP"], "mtu": 9000, "master": "bond0", "vfinfo_list": [{}], "addr_info": [
+                {"local": "192.0.2.1", "prefixlen": 24, "scope": "global", "valid_life_time": 9, "noprefixroute": True}]},
+            {"ifname": "lo.5", "link": "lo", "linkinfo": {"info_kind": "vlan"}},
+            {"dst": "default", "metrics": [{"mtu": 1400}], "nexthops": [{"gateway": "192.0.2.9", "dev": "lo", "flags": ["onlink"]}]}]
+    described = (b'gpupath: 1\nparts:\n  S: {kind: switch}\n  G: {kind: gpu, parent: S, address: "0000:13:00.0"}\n'
+                 b'  N: {kind: nic, parent: S, address: "0000:14:00.0"}\n')
+    manifest = {"snapshot": 1, "live": True, "memlock_kib": 64, "p2pdma": True, "device_nodes": ["infiniband/uverbs0"],
+                "pfc": [{"interface": "ib0", "priorities": 8}],
+                "gpus": [{"address": "0000:13:00.0", "index": 0, "name": "H100", "uuid": "GPU-1", "bar_mib": 256, "nvlinks": ["0000:14:00.0"]}]}
+    cards = {f"sys/bus/pci/devices/0000:{bus}:00.0/{name}": value.encode() for bus, values in
+             ((13, ("0x10de", "0x2330", "0x030200")), (14, ("0x15b3", "0x1021", "0x020700"))) for name, value in zip(("vendor", "device", "class"), values)}
+    return [json.dumps(journal).encode(), json.dumps(port).encode(), listing({**cards, "gpupath.json": json.dumps(manifest).encode()}),
+            json.dumps({**results, "trials": results["trials"][:2]}).encode() + BETWEEN_INPUTS + described,
+            json.dumps(results).encode() + BETWEEN_INPUTS + identified_server().tar(compression="gz")]
+
+
+def archive():
+    entries = Server(1).entries()
+    bare = Server(0).entries()
+    sosreport = {f"sos/{path}": value for path, value in {**bare, "sos_commands/pci/lspci_-tv": TREE.encode()}.items()}
+    tiny = tar_of({f"sys/bus/pci/devices/0000:01:00.0/{name}": b"0x10de" for name in ("vendor", "device", "class")})[:4096]
+    return [listing(entries), listing(Server(1).use_roce().entries()), listing(bare), listing(sosreport), *files(SAMPLES, "*.tar.gz"),
+            tiny, gzip.compress(tiny, mtime=0), bz2.compress(tiny), lzma.compress(tiny)]
+
+
+def fabric():
+    rows = fabrics.fat_tree(hosts=2, uplinks=2)
+    dumps = files(OTHER_SAMPLES, "fabric-*.txt")
+    return [*dumps, *files(OTHER_SAMPLES, "*.csv"), PORT_LIST.encode(), fabrics.discovered(rows).encode(), fabrics.schedule(rows, ";").encode(),
+            *(prefixed(dump, b"node1: ") for dump in dumps),
+            b'Cables\nSource\tSource port\tDestination\tDestination port\tSpeed\tfrom_kind\n"a ""b"""\tib0\tsw1\tEth1/1\t12,5\thost\n']
+
+
+def control():
+    def script(*lines):
+        return "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines).encode()
+
+    talk = json.loads((TRANSFERS / "protocol-v1.json").read_text())
+    (hello, request, *rest), answers = ([turn[side] for turn in talk if side in turn] for side in ("client", "server"))
+    plans = [request["plan"], {"streams": "2", "bidir": "on", "verify": "on", "time": "0.5", "omit": "0.1", "size": "4K", "depth": "2", "tclass": "4"},
+             {"latency": "on", "copy": "on", "bytes": "1M"}]
+    results = {"cpu_util_total": 1.5, "congestion_used": "cubic", "streams": [
+        {"id": number, "bytes": 4, "retransmits": 0, "start_time": 0, "end_time": 1} for number in (1, 3, 4, 5)]}
+    parameters = [{"tcp": True, "time": 1, "parallel": 1, "len": 4096}, {"num": 4, "len": 4, "window": 8192, "nodelay": True, "fqrate": 8000, "bandwidth": 1000},
+                  {"bidirectional": True, "parallel": 2, "len": 1024, "omit": 1, "TOS": 4, "blockcount": 0}]
+    return [*(script("GPUPATH-CONTROL", hello, {**request, "plan": plan}, *rest) for plan in plans),
+            script("GPUPATH-CONTROL", {**hello, "token": "open sesame"}, request, *rest), script("bench", *answers),
+            *(script("c" * 36, each, "e", results, "q") for each in parameters), script("bench --iperf3", *"jkbcn", results, "o")]
+
+
+def words():
+    return [word.encode() for word in (
+        "device=mlx5_0", "device=14:00.0", "pair=GPU0:NIC1", "pair=0000:13:00.0:mlx5_0", "ignore=acs-redirect:GPU0", "gpu=1", "gpu=GPU0", "visible=1,0",
+        "map=GPU0=0001:00:00.0", "folder=/data0/", "within=PXB", "require=support", "explain=mtu", "between=gpu[01-02]", "between=gpu01,gpu02", "part=QM9700",
+        "fit=MCX75310AAS-NEAT|gen5x16|MCP7Y00-N003|QM9700|2.5|a server|infiniband", "memory=cuda:1", "size=4K..4MiB,1", "streams=1,2", "op=all", "time=0.5s",
+        "verify=on", "max-memory=2G", "congestion=bbr", "file=a")]
+
+
+TARGETS = {"tools": tools, "xml": xml, "yaml": yaml, "json": saved_json, "archive": archive, "fabric": fabric, "control": control, "words": words}
+
+
+def write(target, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for index, seed in enumerate(TARGETS[target]()):
+        paths.append(folder / f"seed-{index:02}")
+        paths[-1].write_bytes(seed)
+    return paths
+
+
+def dictionary():
+    """The readers' own words, for libFuzzer to put into its inputs."""
+    sources = [path for folder in ("read", "fabric", "transfer", "host", "model") for path in (ROOT / "src" / folder).rglob("*.c")]
+    found = {word for path in sources for word in re.findall(r'"([^"\\%\n]{2,24})"', path.read_text()) if word.isascii()}
+    return "".join(f'"{word}"\n' for word in sorted(found) if not word.endswith(".h"))
+
+
+if __name__ == "__main__":
+    for name in TARGETS:
+        write(name, Path(sys.argv[1]) / name)
+    (Path(sys.argv[1]) / "dictionary").write_text(dictionary())

@@ -1,0 +1,19 @@
+/*
+ * Reads an input as one kind of file, and does all that can be done with it. Each call is false
+ * with the error when the library refuses, and aborts when an output or an error is not sound.
+ */
+#ifndef TESTS_FUZZ_USE_H
+#define TESTS_FUZZ_USE_H
+
+#include <gpupath/gpupath.h>
+
+bool use_machines(const gp_input *inputs, size_t count, gp_error *error);
+bool use_machine(const gp_input *input, gp_error *error);
+bool use_snapshot(const gp_input *input, gp_error *error);
+bool use_fleet(const gp_input *input, gp_error *error);
+bool use_fabric(const gp_input *input, gp_error *error);
+bool use_need(const gp_input *input, gp_error *error);
+bool use_catalog(const gp_input *input, gp_error *error);
+bool use_cluster(const gp_input *input, gp_error *error);
+
+#endif
