@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 from docs.fixtures import live_fabric, provide, write
 from docs.shell import programs_in
@@ -92,11 +93,13 @@ class Machine(Desk):
         self.add_program("ssh", f'shift; exec {shlex.join(across)} sh -c "$*"')
         self.network.ip(self.prefix, "address add 10.0.0.1/24 dev near")
         self.network.ip(far, f"address add {FAR_ADDRESS}/24 dev far")
-        write(root / "hosts", f"127.0.0.1 localhost\n{FAR_ADDRESS} {FAR_NAME}\n")
+        # The whole folder, since a minimal system has no hosts file to mount over.
+        write(root / "etc", {"hosts": f"{FAR_ADDRESS} {FAR_NAME}\n", "nsswitch.conf": "hosts: files\n",
+                             "ld.so.cache": Path("/etc/ld.so.cache").read_bytes()})
         write(root / "mnt", {"data": {}, "a": {}, "b": {}})
         system = identified_server(4).write(root / "machine") / "sys"
         for side in self.prefix, far:
-            for source, target in (system, "/sys"), (root / "hosts", "/etc/hosts"), (root / "mnt", "/mnt"):
+            for source, target in (system, "/sys"), (root / "etc", "/etc"), (root / "mnt", "/mnt"):
                 Network.run(side, "mount", "--bind", source, target)
 
     def run(self, text):

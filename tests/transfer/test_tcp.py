@@ -184,7 +184,7 @@ class Launch(TransferCase):
     def test_through_a_shell_that_joins_words_as_ssh_does(self):
         shell = self.file('#!/bin/sh\necho "Welcome"\nexec sh -c "$*"\n')
         shell.chmod(0o755)
-        self.assert_verified(self.runs("bench", "localhost", "--launch", shell, "--verify", "-P", "1,2", *BRIEFLY))
+        self.assert_verified(self.runs("bench", "127.0.0.1", "--launch", shell, "--verify", "-P", "1,2", *BRIEFLY))
 
     def test_the_far_end_needs_a_token_that_no_one_can_see_and_dies_with_the_client(self):
         client = self.under_way("bench", "127.0.0.1", "--launch", "env")
