@@ -12,7 +12,7 @@ EXCUSES = {
     r"/dev/nvme": "needs a drive",
     r"\bgpupath path \S+ /mnt/": "needs a drive under that folder",
     r"\b(srun|sbatch)\b": "needs Slurm",
-    r"^scripts/(run|test|lint)\b": "CI runs it",
+    r"^scripts/(run|test|lint|fuzz)\b": "CI runs it",
     r"^scripts/abi\b": "tests/install/test_abi.py runs it",
     r"^scripts/coverage\b": "it runs these tests",
     r"^\.ci/run\b": "it is CI",

@@ -61,11 +61,17 @@ def installation():
         raise unittest.SkipTest("not a git checkout")
     clone, prefix = SCRATCH / "clone", SCRATCH / "prefix"
     run("git", "clone", ROOT.as_uri(), clone)
-    run("scripts/build", cwd=clone)
-    run("meson", "configure", "build", f"--prefix={prefix}", "--libdir=lib", cwd=clone)
+    # As on a minimal system, which lacks it.
+    (absent := new_folder() / "dpkg-architecture").symlink_to(shutil.which("false"))
+    run("scripts/build", cwd=clone, env={"PATH": f"{absent.parent}:{WITH_SBIN['PATH']}"})
+    run("meson", "configure", "build", f"--prefix={prefix}", cwd=clone)
     run("meson", "install", "-C", "build", cwd=clone)
     shutil.rmtree(clone)
     return prefix
+
+
+def library_folder():
+    return next(installation().rglob("libgpupath.so")).parent
 
 
 def installed_programs():

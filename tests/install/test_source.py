@@ -3,9 +3,10 @@
 import re
 import shlex
 import unittest
+from pathlib import Path
 
 from install.products import (assert_checks, commands_of, declared_functions, installation, installed_programs,
-                              listed, new_folder, run, start_server)
+                              library_folder, listed, new_folder, run, start_server)
 from support.harness import ROOT
 from support.server import Server
 
@@ -15,7 +16,7 @@ STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 def pkg_config(*arguments):
     """With no other package's file in sight, as on a machine without our dependencies' headers."""
-    only_ours = {"PKG_CONFIG_LIBDIR": str(installation() / "lib/pkgconfig"), "PKG_CONFIG_PATH": ""}
+    only_ours = {"PKG_CONFIG_LIBDIR": str(library_folder() / "pkgconfig"), "PKG_CONFIG_PATH": ""}
     return shlex.split(run("pkg-config", *arguments, "gpupath", env=only_ours).stdout)
 
 
@@ -23,7 +24,7 @@ def built(source):
     """The program, as C and as C++."""
     for compiler in COMPILERS:
         program = new_folder() / source.stem
-        run(*compiler, *STRICT, source, *pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{installation()}/lib", "-o", program)
+        run(*compiler, *STRICT, source, *pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{library_folder()}", "-o", program)
         yield program
 
 
@@ -31,15 +32,20 @@ class Library(unittest.TestCase):
     def test_the_command_checks_without_its_clone(self):
         assert_checks(self, installation() / "bin/gpupath")
 
+    @unittest.skipUnless(Path("/etc/debian_version").exists(), "other systems may not look under /usr/local")
+    def test_it_goes_where_pkg_config_looks(self):
+        searched = run("pkg-config", "--variable=pc_path", "pkg-config").stdout.strip().split(":")
+        self.assertIn(f"/usr/local/{library_folder().relative_to(installation())}/pkgconfig", searched)
+
     def test_it_is_versioned(self):
         version = run(installation() / "bin/gpupath", "--version").stdout.split()[1]
-        library = installation() / "lib/libgpupath.so"
+        library = library_folder() / "libgpupath.so"
         self.assertEqual(pkg_config("--modversion"), [version])
         self.assertEqual(library.resolve().name, f"libgpupath.so.{version}")
         self.assertRegex(run("objdump", "-p", library).stdout, r"SONAME +libgpupath\.so\.0\n")
 
     def test_it_exports_what_the_headers_declare_and_no_more(self):
-        exports = run("nm", "--dynamic", "--defined-only", "--format=posix", installation() / "lib/libgpupath.so").stdout
+        exports = run("nm", "--dynamic", "--defined-only", "--format=posix", library_folder() / "libgpupath.so").stdout
         self.assertEqual(set(re.findall(r"^\w+", exports, re.M)) - {"GPUPATH_1"}, declared_functions())
 
     def test_each_header_compiles_alone(self):
