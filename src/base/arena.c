@@ -23,7 +23,6 @@
 /* Past this many usual blocks, page faults and TLB misses cost more than huge pages waste. */
 #define USUAL_BLOCKS 256
 #define HUGE_BLOCK_BYTES ((size_t)16 << 20)
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 struct block {
     struct block *next;

@@ -13,6 +13,8 @@
 #define NEW(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
 
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
 struct arena;
 
 /* NULL when there is no memory. */

@@ -6,8 +6,6 @@
 
 #include <pthread.h>
 
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
-
 /* Zeroed, it means anywhere. */
 struct locality {
     const char *cpus; /* a list such as 0-31,64-95 */

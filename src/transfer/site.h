@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define USUAL_PORT 5201
+#define TOKEN_LENGTH 32 /* of one that we make up, for a server that we start */
 #define ANY_NUMBER UINT64_MAX
 
 struct ceiling {

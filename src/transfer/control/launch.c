@@ -11,7 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TOKEN_LENGTH 32
 #define NOT_FOUND_STATUS 127
 #define SSH_FAILED_STATUS 255
 

@@ -2,8 +2,6 @@
 
 #include "host/secret.h"
 
-#define TOKEN_LENGTH 32
-
 static void *serve(void *server)
 {
     server_run(server);
