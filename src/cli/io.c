@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -144,9 +143,6 @@ int print_report(char *report, const gp_error *error, int status)
 {
     if (!report)
         return report_error(error);
-    /* Only now, since bind's command would inherit this. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     if (fputs(report, stdout) == EOF || fflush(stdout)) {
         fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));
         clearerr(stdout);

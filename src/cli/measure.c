@@ -31,8 +31,6 @@ void prepare_process(void (*stop)(void *object), void *object)
             before.sa_handler != SIG_IGN)
             sigaction(stopping[i], &action, NULL);
     }
-    /* A closed pipe must not end a loop before it has put its ports back. */
-    signal(SIGPIPE, SIG_IGN);
     raise_limits();
 }
 

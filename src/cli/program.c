@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +50,23 @@ static int dispatch(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/* So that the write fails with its cause. A command that we start would inherit SIG_IGN. */
+static void outlive_failed_writes(void)
+{
+    static const int signals[] = {SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+        if (signal(signals[i], do_nothing) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}
+
 int run_program(int argc, char **argv)
 {
+    outlive_failed_writes();
     int status = dispatch(argc, argv);
     if (fflush(stdout) || ferror(stdout)) {
         fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));

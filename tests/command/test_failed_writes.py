@@ -11,7 +11,8 @@ NODE, HEALTHY = SAMPLES / "snapshot-v1.tar.gz", ROOT / "data/examples/healthy.ya
 COMMANDS = [("check", NODE), ("check", "--html", HEALTHY), ("topo", "--svg", HEALTHY), ("path", "GPU0", "NIC0", NODE), ("explain",),
             ("snapshot", "-o", "-", NODE), ("snapshot", "-o", os.devnull, NODE), ("compare", "--need", OTHER_SAMPLES / "need-v1.yaml", NODE), ("diff", NODE, NODE),
             ("fleet", NODE, HEALTHY), ("bind", "--print", NODE), ("fabric", OTHER_SAMPLES / "fabric-links.txt"), ("parts",),
-            ("plan", "--csv", OTHER_SAMPLES / "cluster-v1.yaml"), ("bench", "127.0.0.1", "--launch", "env", "-n", "1M", "-q")]
+            ("plan", "--csv", OTHER_SAMPLES / "cluster-v1.yaml"), ("bench", "127.0.0.1", "--launch", "env", "-n", "1M", "-q"),
+            ("--help",), ("check", "--help")]
 
 
 def limit_file_size():
@@ -51,6 +52,11 @@ class SavedFile(Case):
         done = self.run_command("snapshot", "-o", path, NODE, statuses=(2,), preexec_fn=limit_file_size)
         self.assertIn(f"{path}: cannot write: File too large", done.stderr)
         self.assertEqual((path.read_text(), list(self.folder.iterdir())), ("old", [path]))
+
+    def test_a_test_file_that_cannot_grow(self):
+        done = self.run_command("bench", "--file", self.folder, "--file-size", "1M", "-q", statuses=(1, 2), preexec_fn=limit_file_size)
+        self.assertIn("File too large", done.stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_device_that_is_full(self):
         self.assertIn("/dev/full: cannot write: No space left", self.run_command("snapshot", "-o", "/dev/full", NODE, statuses=(2,)).stderr)
