@@ -99,6 +99,11 @@ class Findings(FabricCase):
         self.assertRegex(self.run_command("fabric", self.file(text.replace('"[1]', '"[x]', 1)), statuses=(2,)).stderr, r":10: this line of ibnetdiscover output is malformed")
         self.assertIn("not the output of ibnetdiscover", self.run_command("fabric", self.file("hello, world\n"), statuses=(2,)).stderr)
 
+    def test_headings_that_lead_to_no_cable(self):
+        for text, cause in (("Cables\nfrom,port,to,port,rate\n", ":2: there is no cable under these headings"),
+                            ("port,to,port,rate\n1,leaf1,1,400\n", ":1: .*lack one: from"), ("from;port;to;rate\ngpu1;1;leaf1;400\n", ":1: .*lack one: the second port")):
+            self.assertRegex(self.run_command("fabric", self.file(text), statuses=(2,)).stderr, cause)
+
     def test_one_line_for_each_port(self):
         text = ("CA 7 1 0x0a01 4x EDR - SW 2 3 0x0b00 ( 'n1 HCA-1' - 'Acme # 1' )\nSW 2 3 0x0b00 4x EDR - CA 7 1 0x0a01 ( 'Acme # 1' - 'n1 HCA-1' )\n"
                 "SW 2 4 0x0b00 4x ???        'Acme # 1'\n")

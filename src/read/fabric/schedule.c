@@ -12,12 +12,16 @@
 
 enum column { FROM, FROM_PORT, TO, TO_PORT, RATE, FROM_KIND, TO_KIND, COLUMNS };
 
+static const char *const end_names[] = {"from", "the first port", "to", "the second port"};
+
 struct reader {
     struct fabric *fabric;
     struct arena *scratch;
     int columns[COLUMNS];
     bool has_started;
-    bool *is_told; /* by a station's index: whether it is a switch */
+    unsigned headings_line; /* 0 for none */
+    enum column lacking;    /* the one of the ends' four that those headings lack, or COLUMNS */
+    bool *is_told;          /* by a station's index: whether it is a switch */
     struct place place;
     gp_error *error;
 };
@@ -81,6 +85,32 @@ bool is_schedule_heading(const char *line)
     return has_both_ends(columns);
 }
 
+/* For the complaint, should no cable follow. */
+static void note_headings(struct reader *reader, const int *columns)
+{
+    enum column lacking = COLUMNS;
+    int found = 0;
+    for (enum column column = FROM; column <= TO_PORT; column++) {
+        found += known(columns[column]);
+        lacking = known(columns[column]) ? lacking : column;
+    }
+    if (found >= TO_PORT && !reader->has_started) {
+        reader->lacking = lacking;
+        reader->headings_line = reader->place.line;
+    }
+}
+
+static bool fail_only_headings(const struct reader *reader)
+{
+    struct place place = {reader->place.file, reader->headings_line};
+    if (reader->lacking == COLUMNS)
+        return fail_input(reader->error, place, "there is no cable under these headings");
+    return fail_input(
+        reader->error, place,
+        "a schedule has the columns from, port, to, port, rate; these headings lack one: %s",
+        end_names[reader->lacking]);
+}
+
 static bool take_headings(struct reader *reader, string_list cells)
 {
     int columns[COLUMNS + 1];
@@ -91,6 +121,7 @@ static bool take_headings(struct reader *reader, string_list cells)
         enum column column = column_named(letters.text, columns);
         columns[column] = known(columns[column]) ? columns[column] : (int)cell_index;
     }
+    note_headings(reader, columns);
     if (!has_both_ends(columns))
         return false;
     memcpy(reader->columns, columns, sizeof reader->columns);
@@ -180,7 +211,6 @@ static bool take_rate(const struct reader *reader, const char *text, struct rate
 
 static bool take_row(struct reader *reader, string_list cells, bool is_last)
 {
-    static const char *const names[] = {"from", "the first port", "to", "the second port"};
     struct cable cable = {.line = reader->place.line};
     size_t filled = 0;
     for (enum column column = FROM; column <= TO_PORT; column++)
@@ -197,7 +227,7 @@ static bool take_row(struct reader *reader, string_list cells, bool is_last)
     for (enum column column = FROM; column <= TO_PORT; column++)
         if (!*cell_in(reader, cells, column))
             return fail_input(reader->error, reader->place, "%s is missing in this row%s",
-                              names[column], is_last ? "; is the file cut off?" : "");
+                              end_names[column], is_last ? "; is the file cut off?" : "");
     if (!has_rate)
         return fail_input(reader->error, reader->place,
                           "the rate '%s' is none such as 400, 100GbE, NDR or 4xHDR", rate);
@@ -252,6 +282,8 @@ bool read_schedule(struct fabric *fabric, const struct lines *lines, gp_error *e
             return false;
         arena_recycle(reader.scratch);
     }
+    if (!fabric->cables.count && reader.headings_line)
+        return fail_only_headings(&reader);
     guess_the_rest(&reader);
     return true;
 }
