@@ -12,6 +12,7 @@ foreach name : ['test_api', 'test_decide_api', 'test_transfer_api']
 endforeach
 
 internal_tests = {
+  'test_base': [],
   'test_diagnosis': [],
   'test_pfc': [],
   'test_properties': ['unit/random_machine.c'],

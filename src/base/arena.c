@@ -27,6 +27,7 @@
 struct block {
     struct block *next;
     bool is_usual; /* of BLOCK_BYTES */
+    unsigned used; /* bytes of a usual block, to clear before its next use */
     alignas(max_align_t) char bytes[];
 };
 
@@ -46,7 +47,7 @@ struct budget {
 struct arena {
     struct arena *root;
     jmp_buf *guard;
-    struct block *blocks, *spares;
+    struct block *blocks, *spares, *current;
     struct deferred *deferred;
     char *free_space;
     size_t free_bytes, block_count, bytes;
@@ -68,6 +69,7 @@ void arena_recycle(struct arena *arena)
     for (struct block *block; (block = arena->blocks);) {
         arena->blocks = block->next;
         block->next = arena->spares;
+        block->used = (unsigned)(BLOCK_BYTES - (block == arena->current ? arena->free_bytes : 0));
         if (block->is_usual)
             arena->spares = block;
         else
@@ -173,7 +175,7 @@ static void *try_alloc(struct arena *arena, size_t bytes)
         struct block *block = is_usual ? arena->spares : NULL;
         if (block) {
             arena->spares = block->next;
-            memset(block->bytes, 0, BLOCK_BYTES);
+            memset(block->bytes, 0, block->used);
         } else {
             block = calloc(1, sizeof *block + room);
             ask_for_huge_pages((char *)block, room);
@@ -187,6 +189,7 @@ static void *try_alloc(struct arena *arena, size_t bytes)
         arena->blocks = block;
         if (own_block)
             return block->bytes;
+        arena->current = block;
         arena->free_space = block->bytes;
         arena->free_bytes = room;
     }

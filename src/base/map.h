@@ -9,6 +9,7 @@
 struct map {
     struct map_slot *slots;
     size_t count, room;
+    uint64_t secret; /* from an address, which the author of an input cannot know */
 };
 
 /* Values are never NULL: that means absent. A string key must outlive the map. */

@@ -48,9 +48,12 @@ static node_list nics_of(struct arena *arena, const struct check *check, const s
         node_list_add_once(arena, &nics, pair->peer);
     FOR_EACH (nic, pair->candidates) {
         bool is_own = wire_of(nic).layer == wire_of(pair->peer).layer;
-        FOR_EACH (other, check->network.pairs)
+        FOR_EACH (other, check->network.pairs) {
+            if (!is_own)
+                break;
             FOR_EACH (wanted, other->candidates)
                 is_own &= other == pair || wanted != nic;
+        }
         if (is_own)
             node_list_add_once(arena, &nics, nic);
     }

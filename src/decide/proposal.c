@@ -215,7 +215,7 @@ static void judge_any_to_any(struct hearing *hearing)
             if (nic != pair->peer && reasons == hearing->proposal->reasons.count &&
                 judge_class(hearing, &route))
                 judge_rate(hearing, &route, route.ceiling_gbps, route.bottleneck, "");
-            arena_clear(scratch);
+            arena_recycle(scratch);
         }
     }
 }

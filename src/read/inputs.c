@@ -192,13 +192,13 @@ static bool check_one_machine(const struct machine *machine, size_t old_conflict
 }
 
 static bool merge_fragment(struct machine *machine, const struct fragment *fragment,
-                           const struct fragment *previous, gp_error *error)
+                           const struct fragment *previous, size_t *rematched, gp_error *error)
 {
     bool same_source = previous && previous->source.file == fragment->source.file &&
                        previous->source.format == fragment->source.format;
     size_t old_conflicts = machine->conflicts.count, old_functions = machine->function_count;
     if (!identify_parts(fragment->machine, error) ||
-        !merge_input(machine, fragment->machine, error) ||
+        !merge_input(machine, fragment->machine, rematched, error) ||
         !check_one_machine(machine, old_conflicts, fragment, same_source, error))
         return false;
     if (!same_source) {
@@ -223,9 +223,10 @@ static struct machine *merge_all(struct reading reading)
     VEC_SORT(reading.fragments, compare_fragments);
 
     struct machine *machine = machine_new(arena, NOWHERE);
+    size_t rematched = 0;
     for (size_t i = 0; i < reading.fragments.count; i++)
         if (!merge_fragment(machine, &reading.fragments.at[i],
-                            i ? &reading.fragments.at[i - 1] : NULL, error))
+                            i ? &reading.fragments.at[i - 1] : NULL, &rematched, error))
             return NULL;
     if (!identify_parts(machine, error))
         return NULL;

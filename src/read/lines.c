@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define ESCAPE '\033'
+#define MOST_RETURNS 8
 
 /* Which byte of each pair is the high one, or UNKNOWN for text that is not UTF-16. */
 static int utf16_high_byte(const unsigned char *text, size_t size)
@@ -74,9 +75,12 @@ static void remove_noise(char *line)
     *end = '\0';
 }
 
+/* Each copy in text mode can put one more carriage return before a line feed. */
 static size_t line_break_length(const char *at)
 {
-    size_t returns = strspn(at, "\r");
+    size_t returns = 0;
+    while (returns < MOST_RETURNS && at[returns] == '\r')
+        returns++;
     return at[returns] == '\n' ? returns + 1 : returns > 0;
 }
 

@@ -230,10 +230,16 @@ static void adopt(struct machine *machine, struct node *node, struct edges edges
     merge_names(machine, node, names, node->place);
 }
 
-bool merge_input(struct machine *machine, struct machine *input, gp_error *error)
+bool merge_input(struct machine *machine, struct machine *input, size_t *rematched, gp_error *error)
 {
-    if (match_needs_kinds(input) && !identify_parts(machine, error))
-        return false;
+    /* Such an input is matched against the whole machine, however little it holds. */
+    if (match_needs_kinds(input)) {
+        if ((*rematched += machine->nodes.count) > MAX_REMATCHED)
+            return fail_limit(error, input->place, MAX_REMATCHED,
+                              "PCI functions, each counted for each output without addresses");
+        if (!identify_parts(machine, error))
+            return false;
+    }
     struct arena *scratch = arena_scratch(machine->arena);
     const struct match *matches = match_nodes(machine, input, scratch);
     merge_host(machine, input);

@@ -4,8 +4,10 @@
 
 #include "model/machine.h"
 
-/* Takes over the input's nodes. Disagreements go to the machine's conflicts. */
-bool merge_input(struct machine *machine, struct machine *input, gp_error *error);
+/* Takes over the input's nodes. Disagreements go to the machine's conflicts. `rematched` counts
+ * the work of all calls for one machine, which has a limit. */
+bool merge_input(struct machine *machine, struct machine *input, size_t *rematched,
+                 gp_error *error);
 
 /* Once all is merged: records stated classes that the tree contradicts. */
 void check_stated_classes(struct machine *machine);

@@ -104,6 +104,9 @@ class Size(Capped):
                    **{f"sys/bus/pci/devices/{address(index)}": Link("../../../card") for index in range(1000)}}
         self.assert_past(tar_of(entries, "gz"), "limit of 4194304 names", [CHECK, SNAPSHOT])
 
+    def test_a_long_run_of_carriage_returns(self):
+        self.assert_past("\r" * 4 * MEBIBYTE, "is empty")
+
     def test_lines(self):
         self.assert_past(gzip.compress(b"\n" * MEBIBYTE) * 17, "16777216 lines", [CHECK, FABRIC, PLAN], mebibytes=700)
 
@@ -137,6 +140,10 @@ class Counts(Capped):
     def test_commands_in_a_paste(self):
         self.assert_past("```\nnvidia 1 1\n" * 4097, "4096 commands")
         self.assert_past("GPU0 GPU1\n" * 1000000, "4096 commands")
+
+    def test_many_small_outputs_for_a_large_machine(self):
+        machine = numbered(lambda index: f"{address(index)} a: b\n", 60000)
+        self.assert_past(machine + numbered(lambda index: f"```\nCA 'a{index}'\n", 4000), "2097152 PCI functions, each counted", mebibytes=700)
 
     def test_ports(self):
         self.assert_past(numbered(lambda index: f"a port 1 ==> b{index} (Up)\n", 200000), "1024 ports")

@@ -31,6 +31,7 @@ ENCODINGS = {
     "big-endian UTF-16": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "UTF-16 without a mark": lambda text: text.encode("utf-16-le"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CRLF, converted twice": lambda text: text.replace("\n", "\r\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
     "trailing blanks": lambda text: text.replace("\n", " \t \n").encode(),
     "no last newline": lambda text: text.rstrip("\n").encode(),

@@ -4,7 +4,6 @@
 
 #include "../fuzz/sound.c" // NOLINT(bugprone-suspicious-include)
 #include "../fuzz/use.c"   // NOLINT(bugprone-suspicious-include)
-#include "base/arena.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -163,31 +162,6 @@ static void a_cap_on_memory(void **state)
     for_each_sample(cap_memory);
 }
 
-static bool take_a_megabyte(void *arena, gp_error *error)
-{
-    (void)error;
-    struct arena *scratch = arena_scratch(arena);
-    for (int i = 0; i < 100; i++) {
-        arena_alloc(scratch, 1 << 20, 1);
-        arena_clear(scratch);
-    }
-    return arena_alloc(arena_scratch(arena), 1 << 20, 1);
-}
-
-static void a_budget_counts_what_is_held(void **state)
-{
-    struct arena *arena = arena_new();
-    gp_error error;
-    (void)state;
-    assert_true(arena_guard_within(arena, 2 << 20, take_a_megabyte, arena, &error));
-    assert_true(arena_guard_within(arena, 2 << 20, take_a_megabyte, arena, &error));
-    assert_false(arena_guard_within(arena, 1 << 20, take_a_megabyte, arena, &error));
-    assert_int_equal(error.code, GP_ERROR_LIMIT);
-    assert_non_null(strstr(error.message, "limit of 1 MiB"));
-    assert_true(arena_guard(arena, take_a_megabyte, arena, &error));
-    arena_free(arena);
-}
-
 static size_t random_below(uint64_t *state, size_t bound)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
@@ -222,8 +196,8 @@ static void damaged_inputs(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_cap_on_memory), cmocka_unit_test(one_failed_allocation),
-        cmocka_unit_test(a_budget_counts_what_is_held), cmocka_unit_test(damaged_inputs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_cap_on_memory),
+                                       cmocka_unit_test(one_failed_allocation),
+                                       cmocka_unit_test(damaged_inputs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
