@@ -96,16 +96,29 @@ libgpupath = shared_library(
 )
 install_subdir('include/gpupath', install_dir: get_option('includedir'), install_tag: 'devel')
 
+command_frame = static_library('command-frame', frame_sources, include_directories: includes)
+
 gpupath = executable(
   'gpupath', command_sources,
   include_directories: includes,
-  link_with: core,
+  link_with: [command_frame, core],
   dependencies: command_libarchive,
   install: true,
   install_tag: 'command',
 )
 
 subdir('src/mpi')
+if get_option('mpicc') in mpi_flags
+  gpupath_mpi = executable(
+    'gpupath-mpi', mpi_sources,
+    include_directories: includes,
+    link_with: [command_frame, core],
+    dependencies: [command_libarchive, mpi_flags[get_option('mpicc')]],
+    install: true,
+    install_tag: 'command',
+  )
+endif
+
 subdir('packaging')
 
 if get_option('tests')

@@ -20,6 +20,9 @@
         depmod=kmod=kmod xz=xz-utils=xz rdma=iproute2=iproute setpriv=util-linux=util-linux
         /etc/libibverbs.d/rxe.driver=ibverbs-providers=libibverbs mdadm=mdadm=mdadm
         dmsetup=dmsetup=device-mapper mkfs.ext4=e2fsprogs=e2fsprogs)
+    mpi_needs=(/usr/lib/"$(uname -m)"-linux-gnu/openmpi/include/mpi.h=libopenmpi-dev=openmpi-devel
+        mpirun.openmpi=openmpi-bin=openmpi /usr/include/"$(uname -m)"-linux-gnu/mpich/mpi.h=libmpich-dev=mpich-devel
+        mpirun.mpich=mpich=mpich tc=iproute2=iproute-tc)
     browser_needs=(chromium=chromium=chromium)
     bench_needs=(lstopo-no-graphics=hwloc-nox=hwloc /usr/bin/time=time=time iperf3=iperf3=iperf3
         ib_write_bw=perftest=perftest fio=fio=fio)
@@ -66,11 +69,16 @@ install_missing() {
 
 # build_in FOLDER [MESON_OPTION...]: quiet unless it fails, and never on stdout.
 build_in() {
-    local folder=$1 log
+    local folder=$1 log wrappers
     shift
+    wrappers=$(command -v mpicc mpicc.openmpi mpicc.mpich | xargs -r realpath || true)
     if [[ ! -f $folder/build.ninja ]]; then
         echo "Building in $folder/" >&2
         log=$(meson setup "$folder" "$@" 2>&1 </dev/null) || { echo "$log" >&2 && return 1; }
+    elif [[ $wrappers != "$(cat "$folder/mpi-wrappers" 2>/dev/null)" ]]; then
+        # An MPI has come or gone since Meson looked.
+        log=$(meson setup --reconfigure "$folder" 2>&1 </dev/null) || { echo "$log" >&2 && return 1; }
     fi
+    echo "$wrappers" >"$folder/mpi-wrappers"
     log=$(ninja -C "$folder" 2>&1 </dev/null) || { grep -v '^\[[0-9]' <<<"$log" >&2; return 1; }
 }

@@ -41,6 +41,17 @@ executable(
 
 executable('measure', '../examples/measure.c', include_directories: includes, link_with: libgpupath)
 
+foreach mpi : ['openmpi', 'mpich']
+  if 'mpicc.' + mpi in mpi_flags
+    executable(
+      'gpupath-mpi.' + mpi, mpi_sources,
+      include_directories: includes,
+      link_with: [command_frame, core],
+      dependencies: [command_libarchive, mpi_flags['mpicc.' + mpi]],
+    )
+  endif
+endforeach
+
 # Empty without cuda.h; it is here so that the linters know its flags.
 static_library('cuda-declarations', 'unit/cuda_declarations.c', include_directories: includes)
 

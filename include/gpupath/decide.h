@@ -52,6 +52,9 @@ void gp_fleet_free(gp_fleet *fleet);
  * last until the run. */
 bool gp_fleet_add(gp_fleet *fleet, const gp_input *input, gp_error *error);
 
+/* A node whose input could not be had. It counts as unreadable, for that reason. */
+bool gp_fleet_add_missing(gp_fleet *fleet, const char *name, const char *why, gp_error *error);
+
 /* The machine that all should be like, in place of their majority. */
 bool gp_fleet_golden(gp_fleet *fleet, const gp_machine *golden, gp_error *error);
 

@@ -83,6 +83,9 @@ int gp_device_numa_node(const gp_device *device); /* -1 when unknown */
 char *gp_snapshot_save(const gp_input *source, const char *path, gp_format format, unsigned flags,
                        gp_error *error);
 
+/* The same archive in memory, compressed with gzip, for the caller to free(). */
+void *gp_snapshot_take(const gp_input *source, unsigned flags, size_t *size, gp_error *error);
+
 /* Checks: make one, set its options, run it, read it. The machine must outlive it. */
 
 gp_check *gp_check_new(const gp_machine *machine, gp_error *error);

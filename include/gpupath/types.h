@@ -83,8 +83,8 @@ typedef enum gp_format {
     GP_FORMAT_JSON,
     GP_FORMAT_MATRIX,     /* topologies only: the layout of nvidia-smi topo -m */
     GP_FORMAT_PROMETHEUS, /* checks only */
-    GP_FORMAT_CSV,        /* transfers, fleets and plans */
-    GP_FORMAT_SVG,        /* topologies and fabrics */
+    GP_FORMAT_CSV,        /* transfers, fleets, plans and sweeps */
+    GP_FORMAT_SVG,        /* topologies, fabrics and sweeps */
     GP_FORMAT_HTML,       /* checks only */
     GP_FORMAT_YAML,       /* topologies only: a description */
     GP_FORMAT_MARKDOWN    /* comparisons only */

@@ -46,6 +46,11 @@ gp_fabric *gp_fabric_read(const gp_input *input, gp_error *error)
     return make_handle(call.arena, make, &call, error) ? call.handle : NULL;
 }
 
+const struct fabric *fabric_model(const gp_fabric *fabric)
+{
+    return fabric->audit.fabric;
+}
+
 void gp_fabric_free(gp_fabric *fabric)
 {
     if (fabric)

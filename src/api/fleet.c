@@ -34,6 +34,7 @@ struct call {
     gp_fleet *handle;
     const gp_input *input;
     const struct machine *machine;
+    const char *why;
 };
 
 static bool make(void *context, gp_error *error)
@@ -111,6 +112,28 @@ bool gp_fleet_add(gp_fleet *fleet, const gp_input *input, gp_error *error)
                        &(struct call){fleet->fleet.arena, fleet, .input = input}, error);
 }
 
+static bool add_missing(void *context, gp_error *error)
+{
+    const struct call *call = context;
+    struct fleet *fleet = &call->handle->fleet;
+    if (!call->input->name || !call->why)
+        return fail_usage(error, "a missing node needs a name and a reason");
+    if (!refuse_if_run(call->handle, error))
+        return false;
+    const char *why =
+        text_clean(call->arena, arena_printf(call->arena, "%s: %s", call->input->name, call->why));
+    add_member(call->handle, *call->input);
+    fleet->members.at[fleet->members.count - 1]->error = why;
+    return true;
+}
+
+bool gp_fleet_add_missing(gp_fleet *fleet, const char *name, const char *why, gp_error *error)
+{
+    gp_input nothing = {GP_INPUT_BYTES, name, "", 0};
+    return arena_guard(fleet->fleet.arena, add_missing,
+                       &(struct call){fleet->fleet.arena, fleet, &nothing, .why = why}, error);
+}
+
 static bool take_golden(void *context, gp_error *error)
 {
     const struct call *call = context;
@@ -167,6 +190,8 @@ static bool keep_node(void *context, gp_error *error)
     struct fleet *fleet = &reading->handle->fleet;
     struct member *member = fleet->members.at[reading->index];
     const gp_error *problem = &reading->error;
+    if (member->error)
+        return true;
     if (!reading->check) {
         const char *place =
             place_text(fleet->arena, (struct place){*problem->file ? problem->file : member->file,

@@ -28,6 +28,9 @@ bool make_handle(struct arena *arena, bool (*make)(void *context, gp_error *erro
 /* NULL until it has run. */
 const struct check *check_result(const gp_check *check);
 
+struct gp_fabric;
+const struct fabric *fabric_model(const struct gp_fabric *fabric);
+
 struct rendering {
     const void *subject;
     gp_format format;

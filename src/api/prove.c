@@ -3,6 +3,7 @@
 #include "api/locator.h"
 #include "api/prover.h"
 #include "base/text.h"
+#include "host/clock.h"
 #include "host/save.h"
 #include "report/proofs.h"
 
@@ -90,14 +91,6 @@ void gp_proof_watch(gp_proof *proof,
 {
     proof->options.watch = watch;
     proof->options.watch_context = context;
-}
-
-static const char *time_now(struct arena *arena)
-{
-    char text[32];
-    time_t now = time(NULL);
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
-    return arena_strdup(arena, text);
 }
 
 static bool run(void *context, gp_error *error)

@@ -6,6 +6,8 @@
 #include "read/inputs.h"
 #include "report/report.h"
 
+#include <string.h>
+
 struct job {
     const gp_input *source;
     const char *path;
@@ -52,4 +54,33 @@ char *gp_snapshot_save(const gp_input *source, const char *path, gp_format forma
 {
     struct job job = {source, path, flags & GP_SNAPSHOT_ANONYMIZE};
     return render((struct rendering){&job, format, flags, save_snapshot}, error);
+}
+
+struct taking {
+    struct arena *arena;
+    struct job job;
+    void *bytes;
+    size_t size;
+};
+
+static bool take(void *context, gp_error *error)
+{
+    struct taking *taking = context;
+    struct bytes archive;
+    if (!pack_snapshot(taking->arena, &taking->job, &archive, error))
+        return false;
+    if (!(taking->bytes = malloc(archive.size)))
+        return fail_memory(error);
+    memcpy(taking->bytes, archive.at, taking->size = archive.size);
+    return true;
+}
+
+void *gp_snapshot_take(const gp_input *source, unsigned flags, size_t *size, gp_error *error)
+{
+    struct taking taking = {arena_new(),
+                            .job = {source, "snapshot.tar.gz", flags & GP_SNAPSHOT_ANONYMIZE}};
+    arena_guard(taking.arena, take, &taking, error);
+    arena_free(taking.arena);
+    *size = taking.size;
+    return taking.bytes;
 }

@@ -14,14 +14,14 @@ struct option_spec {
     const char *help;
 };
 
-#define OPTION_JSON                                                                                \
-    {                                                                                              \
-        "json", '\0', NULL, "write JSON"                                                           \
-    }
-#define OPTION_EXAMPLE                                                                             \
-    {                                                                                              \
-        "example", '\0', "NAME", "read a built-in example"                                         \
-    }
+/* clang-format off */
+#define OPTION_JSON {"json", '\0', NULL, "write JSON"}
+#define OPTION_EXAMPLE {"example", '\0', "NAME", "read a built-in example"}
+#define OPTION_TRAFFIC_CLASS {"tclass", '\0', "N", "the IP traffic class: four times the DSCP"}
+#define OPTION_GID {"gid", '\0', "INDEX", "use this RDMA GID, not the best"}
+#define OPTION_TIMEOUT                                                                             \
+    {"timeout", '\0', "SECONDS", "give up on a silent peer or a stalled stream (5)"}
+/* clang-format on */
 
 struct given_option {
     const char *name, *value;

@@ -30,10 +30,6 @@
     {"quiet", 'q', NULL, "no line each second"},                                                   \
     {"csv", '\0', NULL, "write CSV"},                                                              \
     OPTION_JSON
-#define OPTION_TRAFFIC_CLASS {"tclass", '\0', "N", "the IP traffic class: four times the DSCP"}
-#define OPTION_GID {"gid", '\0', "INDEX", "use this RDMA GID, not the best"}
-#define OPTION_TIMEOUT                                                                             \
-    {"timeout", '\0', "SECONDS", "give up on a silent peer or a stalled stream (5)"}
 /* clang-format on */
 
 /* Whether an option is the command's own, and not a setting of the library's. */

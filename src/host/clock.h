@@ -1,6 +1,8 @@
-/* Time that only moves forward. */
+/* Time that only moves forward, and the date. */
 #ifndef HOST_CLOCK_H
 #define HOST_CLOCK_H
+
+#include "base/arena.h"
 
 #include <math.h>
 #include <time.h>
@@ -20,6 +22,15 @@ static inline double clock_now(void)
 static inline int milliseconds_until(double deadline)
 {
     return (int)fmin(fmax(ceil((deadline - clock_now()) * 1000), 0), 60000);
+}
+
+/* In UTC, as ISO 8601 writes it. */
+static inline const char *time_now(struct arena *arena)
+{
+    char text[32];
+    time_t now = time(NULL);
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &(struct tm){0}));
+    return arena_strdup(arena, text);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 void descriptor_close(int *slot)
@@ -35,6 +36,17 @@ int flag_new(struct arena *arena, gp_error *error)
     if (*flag < 0)
         error_set(error, GP_ERROR_SYSTEM, NOWHERE, "cannot make an eventfd: %s", strerror(errno));
     return *flag;
+}
+
+int flag_raised_in(struct arena *arena, double seconds, gp_error *error)
+{
+    int *flag = descriptor_slot(arena);
+    struct itimerspec when = {.it_value.tv_sec = (time_t)ceil(seconds)};
+    *flag = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    if (*flag >= 0 && !timerfd_settime(*flag, 0, &when, NULL))
+        return *flag;
+    error_set(error, GP_ERROR_SYSTEM, NOWHERE, "cannot make a timer: %s", strerror(errno));
+    return -1;
 }
 
 void flag_raise(int flag)

@@ -13,6 +13,9 @@ void descriptor_close(int *slot);
 /* A flag is a descriptor that is readable once raised. -1 on error. */
 int flag_new(struct arena *arena, gp_error *error);
 
+/* One that raises itself, and that nothing else can. */
+int flag_raised_in(struct arena *arena, double seconds, gp_error *error);
+
 /* Safe in a signal handler. */
 void flag_raise(int flag);
 void flag_lower(int flag);

@@ -71,6 +71,13 @@ struct interface interface_describe(struct fs *root, const char *name)
     return interface;
 }
 
+int interface_bond_mbps(struct fs *root, const char *name)
+{
+    const char *folder = fs_resolve(root, "", path_join(root->arena, "sys/class/net", name));
+    return fs_resolve(root, folder, "bonding") ? whole_int(fs_line(root, folder, "speed"))
+                                               : UNKNOWN;
+}
+
 static bool same_host(const union address *a, const union address *b)
 {
     struct in6_addr first = address_bytes(a), second = address_bytes(b);

@@ -13,6 +13,9 @@ struct interface {
 
 struct interface interface_describe(struct fs *root, const char *name);
 
+/* The sum of its working members' rates. UNKNOWN for what is no bond. */
+int interface_bond_mbps(struct fs *root, const char *name);
+
 /* The ports by which this machine would reach a numeric address, beneath any bond or VLAN. */
 string_list interfaces_towards(struct fs *root, const char *host);
 

@@ -66,6 +66,18 @@ static int replace(struct arena *arena, const char *path, struct bytes content, 
     return EEXIST;
 }
 
+static bool went_well(const char *path, int problem, gp_error *error)
+{
+    return !problem || fail(error, GP_ERROR_SYSTEM, (struct place){path, 0}, "cannot write: %s",
+                            strerror(problem));
+}
+
+bool append_to_file(const char *path, struct bytes content, gp_error *error)
+{
+    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    return went_well(path, write_and_close(file, content, true), error);
+}
+
 bool save_file(struct arena *arena, const char *path, struct bytes content, gp_error *error)
 {
     struct stat status;
@@ -80,6 +92,5 @@ bool save_file(struct arena *arena, const char *path, struct bytes content, gp_e
             realpath(path, target) ? replace(arena, target, content, status.st_mode & 0777) : errno;
     else
         problem = write_and_close(open(path, O_WRONLY | O_CLOEXEC), content, false);
-    return !problem || fail(error, GP_ERROR_SYSTEM, (struct place){path, 0}, "cannot write: %s",
-                            strerror(problem));
+    return went_well(path, problem, error);
 }

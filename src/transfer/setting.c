@@ -14,8 +14,9 @@ union value {
     const char *text;
 };
 
-static const size_t value_sizes[] = {sizeof(bool),   sizeof(uint64_t), sizeof(uint64_t),
-                                     sizeof(double), sizeof(int),      sizeof(const char *)};
+static const size_t value_sizes[] = {sizeof(bool),        sizeof(uint64_t), sizeof(uint64_t),
+                                     sizeof(double),      sizeof(double),   sizeof(int),
+                                     sizeof(const char *)};
 
 const struct setting *setting_find(const struct setting *table, const char *name)
 {
@@ -68,15 +69,17 @@ static bool parse_number(struct arena *arena, const struct setting *setting, con
         number *= scan_size_unit(&at);
     if (setting->type == SETTING_SECONDS)
         scan_literal(&at, "s");
+    bool is_real = setting->type == SETTING_SECONDS || setting->type == SETTING_NUMBER;
     if (!is_number || *at || !(number >= setting->least && number <= setting->most) ||
-        (setting->type != SETTING_SECONDS && number != floor(number)))
+        (!is_real && number != floor(number)))
         return fail_usage(error, "--%s takes %s from %s to %s, not '%s'", setting->name,
                           setting->type == SETTING_BYTES     ? "a size"
                           : setting->type == SETTING_SECONDS ? "seconds"
+                          : is_real                          ? "a number"
                                                              : "a whole number",
                           limit_text(arena, setting, setting->least),
                           limit_text(arena, setting, setting->most), text);
-    if (setting->type == SETTING_SECONDS)
+    if (is_real)
         value->seconds = number;
     else
         value->count = (uint64_t)number;
@@ -163,6 +166,7 @@ const char *setting_text(struct arena *arena, const struct setting *setting, con
         return setting->choices[value.choice - 1];
     case SETTING_TEXT:
         return value.text;
+    case SETTING_NUMBER:
     case SETTING_SECONDS: {
         /* By hand, since printf's decimal point follows the locale. */
         uint64_t milliseconds = (uint64_t)round(value.seconds * 1000);

@@ -12,6 +12,7 @@ enum setting_type {
     SETTING_COUNT,   /* uint64_t */
     SETTING_BYTES,   /* uint64_t, with K, M, G or T for powers of 1,024 */
     SETTING_SECONDS, /* double */
+    SETTING_NUMBER,  /* double */
     SETTING_CHOICE,  /* int: from 1, in the order of the choices */
     SETTING_TEXT,    /* const char * */
     SETTING_TEXTS    /* string_list: each value is added */

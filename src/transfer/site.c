@@ -3,8 +3,6 @@
 #include "host/clock.h"
 #include "host/secret.h"
 
-#define USUAL_TIMEOUT_SECONDS 5
-
 #define FIELD(name) offsetof(struct site, name)
 
 const struct setting site_settings[] = {

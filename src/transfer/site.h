@@ -10,6 +10,7 @@
 
 #define USUAL_PORT 5201
 #define TOKEN_LENGTH 32 /* of one that we make up, for a server that we start */
+#define USUAL_TIMEOUT_SECONDS 5
 #define ANY_NUMBER UINT64_MAX
 
 struct ceiling {

@@ -27,7 +27,8 @@ bool neighbour_start(struct arena *arena, struct neighbour *neighbour, struct si
 {
     struct server *server = &neighbour->server;
     if (!server_init(arena, server, client->locator, error) ||
-        !(client->token = secret_new(arena, TOKEN_LENGTH, error)))
+        !(client->token =
+              neighbour->token ? neighbour->token : secret_new(arena, TOKEN_LENGTH, error)))
         return false;
     int own_stop = server->site.stop;
     server->site = *client;
@@ -35,7 +36,7 @@ bool neighbour_start(struct arena *arena, struct neighbour *neighbour, struct si
     server->site.memory_name = neighbour->memory;
     server->site.nic = neighbour->nic;
     server->site.token_file = NULL;
-    server->site.port = 0;
+    server->site.port = neighbour->port;
     server->is_unlimited = true;
     server->bind = neighbour->address;
     server->transport = neighbour->transport;

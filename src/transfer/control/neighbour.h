@@ -1,4 +1,4 @@
-/* A server on a thread of this process, for one client that holds its token. */
+/* A server on a thread of this process, for those who hold its token. */
 #ifndef TRANSFER_CONTROL_NEIGHBOUR_H
 #define TRANSFER_CONTROL_NEIGHBOUR_H
 
@@ -8,6 +8,8 @@ struct neighbour {
     /* From whoever makes it. */
     const char *address, *memory, *nic;
     int transport;
+    const char *token; /* NULL for a new one */
+    uint16_t port;     /* 0 for any */
 
     struct server server;
     pthread_t thread;

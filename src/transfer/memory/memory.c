@@ -27,6 +27,12 @@ bool memory_check_name(const char *name, gp_error *error)
     return parse_name(name, &(struct memory_name){0}, error);
 }
 
+const struct gpu_vendor *memory_vendor(const char *name)
+{
+    struct memory_name parsed;
+    return parse_name(name, &parsed, NULL) ? parsed.vendor : NULL;
+}
+
 static bool take_gpu(struct fs *root, const struct gpu *gpu, struct memory *memory)
 {
     if (gpu)

@@ -14,6 +14,9 @@ struct memory {
 /* Whether the name is well formed. The memory may be another machine's. */
 bool memory_check_name(const char *name, gp_error *error);
 
+/* NULL for host memory, and for a name that is not well formed. */
+const struct gpu_vendor *memory_vendor(const char *name);
+
 bool memory_open_gpu(struct arena *arena, const struct gpu_vendor *vendor, const char *address,
                      struct memory *memory, gp_error *error);
 

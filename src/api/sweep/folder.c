@@ -1,0 +1,164 @@
+/* Where a sweep keeps its rounds and its reports. */
+#include "api/sweep/leader.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "host/descriptor.h"
+#include "host/save.h"
+#include "read/sweep_journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define USUAL_FOLDER "gpupath-sweep-"
+
+static const struct {
+    const char *name;
+    const char *(*write)(struct arena *arena, const struct diagnosis *diagnosis);
+} reports[] = {{"report.json", sweep_json},
+               {"measurements.csv", sweep_csv},
+               {"heat.svg", sweep_svg},
+               {"exclude.txt", sweep_exclusions}};
+
+static const char *journal_path(const gp_sweep *sweep)
+{
+    return path_join(sweep->step_arena, sweep->folder, JOURNAL_FILE);
+}
+
+static int latest_number(struct arena *arena)
+{
+    struct fs *here = fs_open_directory(arena, ".", NULL);
+    string_list names = here ? fs_list(here, "") : (string_list){0};
+    int latest = 0;
+    FOR_EACH (name, names) {
+        int number = whole_int(text_after(name, USUAL_FOLDER));
+        latest = number > latest && number < INT32_MAX / 2 ? number : latest;
+    }
+    return latest;
+}
+
+/* A sweep that never began leaves no empty folder behind. */
+static void remove_if_empty(void *folder)
+{
+    rmdir(folder);
+}
+
+static bool make_folder(gp_sweep *sweep, const char *name)
+{
+    char *folder = arena_strdup(sweep->arena, name);
+    bool is_made = !mkdir(folder, 0777);
+    int problem = errno;
+    if (is_made)
+        arena_defer(sweep->arena, remove_if_empty, folder);
+    sweep->folder = folder;
+    errno = problem;
+    return is_made;
+}
+
+static void choose_folder(gp_sweep *sweep)
+{
+    struct arena *arena = sweep->step_arena;
+    int number = latest_number(arena);
+    if (sweep->options.resumes && number) {
+        sweep->folder = arena_printf(sweep->arena, USUAL_FOLDER "%d", number);
+        return;
+    }
+    while (!make_folder(sweep, arena_printf(arena, USUAL_FOLDER "%d", ++number)))
+        if (errno != EEXIST) {
+            survey_note(&sweep->survey,
+                        arena_printf(arena,
+                                     "nothing was saved, since %s cannot be made (%s); "
+                                     "name a folder with --save",
+                                     sweep->folder, strerror(errno)));
+            sweep->folder = NULL;
+            return;
+        }
+}
+
+/* Some shared file systems have no locks, and there it does without. */
+static bool lock_folder(gp_sweep *sweep, gp_error *error)
+{
+    struct place place = {sweep->folder, 0};
+    int *folder = descriptor_slot(sweep->arena);
+    if ((*folder = open(sweep->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return fail(error, GP_ERROR_SYSTEM, place, "cannot save a sweep here: %s", strerror(errno));
+    return !flock(*folder, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK ||
+           fail(error, GP_ERROR_USAGE, place, "another sweep is saving here");
+}
+
+bool folder_read(gp_sweep *sweep, const gp_input *input, gp_error *error)
+{
+    gp_input file = *input;
+    choice_list saved = {0};
+    struct stat status;
+    if (file.kind == GP_INPUT_PATH && !stat(file.name, &status) && S_ISDIR(status.st_mode))
+        file.name = path_join(sweep->step_arena,
+                              path_without_end_slash(sweep->step_arena, file.name), JOURNAL_FILE);
+    if (!sweep_journal_read(&file, &sweep->survey, &saved, error) ||
+        !sweep_options_inherit(sweep->arena, &sweep->options, saved, file.name, error))
+        return false;
+    return sweep->options.transport ||
+           fail_input(error, ((struct place){file.name, 1}),
+                      "these saved rounds are damaged: they name no transport");
+}
+
+bool folder_open(gp_sweep *sweep, gp_error *error)
+{
+    const struct sweep_options *options = &sweep->options;
+    if (options->saves_nothing)
+        return true;
+    if (!options->folder)
+        choose_folder(sweep);
+    else if (!make_folder(sweep, path_without_end_slash(sweep->step_arena, options->folder)) &&
+             errno != EEXIST)
+        return fail(error, GP_ERROR_SYSTEM, (struct place){options->folder, 0},
+                    "cannot make this folder: %s", strerror(errno));
+    if (!sweep->folder)
+        return true;
+    if (!lock_folder(sweep, error))
+        return false;
+    if (access(journal_path(sweep), F_OK))
+        return true;
+    if (!options->resumes)
+        return fail(error, GP_ERROR_USAGE, (struct place){sweep->folder, 0},
+                    "this holds a sweep already; go on with --resume, or name another folder");
+    sweep->is_resumed = true;
+    return folder_read(sweep, &(gp_input){GP_INPUT_PATH, .name = sweep->folder}, error) &&
+           sweep_options_check(options, error);
+}
+
+/* Anew on resuming too: ranks may have moved, and the last line may be cut short. */
+bool folder_save_start(gp_sweep *sweep, gp_error *error)
+{
+    if (!sweep->folder)
+        return true;
+    struct strbuf text =
+        sweep_journal_whole(sweep->step_arena, &sweep->survey, sweep->options.given);
+    return save_file(sweep->step_arena, journal_path(sweep), (struct bytes){text.text, text.length},
+                     error);
+}
+
+bool folder_save_round(gp_sweep *sweep, const struct round_news *news, gp_error *error)
+{
+    if (!sweep->folder)
+        return true;
+    struct strbuf line = strbuf_new(sweep->step_arena);
+    sweep_journal_round(&line, &sweep->survey, news);
+    return append_to_file(journal_path(sweep), (struct bytes){line.text, line.length}, error);
+}
+
+bool folder_save_reports(gp_sweep *sweep, gp_error *error)
+{
+    struct arena *scratch = arena_scratch(sweep->verdict_arena);
+    for (size_t i = 0; sweep->folder && i < COUNT_OF(reports); i++) {
+        const char *text = reports[i].write(scratch, sweep->diagnosis);
+        if (!save_file(scratch, path_join(scratch, sweep->folder, reports[i].name),
+                       (struct bytes){text, strlen(text)}, error))
+            return false;
+        arena_clear(scratch);
+    }
+    return true;
+}

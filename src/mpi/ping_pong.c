@@ -1,0 +1,179 @@
+#include "mpi/ping_pong.h"
+
+#include "mpi/world.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LATENCY_BYTES 8
+#define POLLS_BETWEEN_LOOKS 1024
+
+/* A batch of round trips grows until it takes this share of the time. */
+#define BATCHES 16
+#define MOST_BATCHES 64
+#define MOST_TRIPS_IN_A_BATCH (1 << 24)
+
+/* MPI allows tags up to 32,767 at least. */
+#define TAGS_OF_EXCHANGES 32000
+
+static bool says_yes(const char *query)
+{
+    int (*ask)(void);
+    void *symbol = dlsym(RTLD_DEFAULT, query);
+    memcpy(&ask, &symbol, sizeof ask);
+    return symbol && ask() == 1;
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && !strcmp(value, "1");
+}
+
+/* By name, since each MPI has some of these and no header need declare them. */
+bool mpi_takes_memory(void *unused, const char *memory)
+{
+    (void)unused;
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    bool is_cuda = !strcmp(memory, "cuda");
+    MPI_Get_library_version(version, &(int){0});
+    if (is_cuda ? says_yes("MPIX_Query_cuda_support")
+                : says_yes("MPIX_Query_hip_support") || says_yes("MPIX_Query_rocm_support"))
+        return true;
+    /* These two may have no query, and refuse to start with a switch that they cannot honour. */
+    return (strcasestr(version, "CRAY MPICH") && is_set("MPICH_GPU_SUPPORT_ENABLED")) ||
+           (strstr(version, "MVAPICH") && is_set(is_cuda ? "MV2_USE_CUDA" : "MV2_USE_ROCM"));
+}
+
+struct game {
+    const gp_exchange *exchange;
+    int partner, tag;
+    gp_error *error;
+};
+
+static bool refuse(const struct game *game, int code)
+{
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    *game->error = (gp_error){.code = GP_ERROR_SYSTEM};
+    if (code != MPI_SUCCESS)
+        MPI_Error_string(code, cause, &(int){0});
+    else
+        snprintf(cause, sizeof cause, "a message hung for %g s", game->exchange->timeout);
+    snprintf(game->error->message, sizeof game->error->message, "MPI: %s", cause);
+    return false;
+}
+
+/* Never a blocking call, which a dead link would hold for good. */
+static bool pass(const struct game *game, bool sends, void *bytes, int size)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+    int is_done = false, code = sends ? MPI_Isend(bytes, size, MPI_BYTE, game->partner, game->tag,
+                                                  MPI_COMM_WORLD, &request)
+                                      : MPI_Irecv(bytes, size, MPI_BYTE, game->partner, game->tag,
+                                                  MPI_COMM_WORLD, &request);
+    double deadline = 0;
+    for (unsigned polls = 1; code == MPI_SUCCESS; polls++) {
+        code = MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+        if (is_done && code == MPI_SUCCESS)
+            return true;
+        if (polls % POLLS_BETWEEN_LOOKS)
+            continue;
+        deadline = deadline > 0 ? deadline : world_time() + game->exchange->timeout;
+        if (world_time() > deadline)
+            break;
+        /* For ranks that share a CPU. */
+        sched_yield();
+    }
+    if (!sends && request != MPI_REQUEST_NULL)
+        MPI_Cancel(&request);
+    world_abandon(&request);
+    return refuse(game, code);
+}
+
+struct batch {
+    int trips, size; /* no trips ends the game */
+};
+
+static bool play(const struct game *game, struct batch batch)
+{
+    const gp_exchange *exchange = game->exchange;
+    for (int trip = 0; trip < batch.trips; trip++)
+        if (!pass(game, exchange->leads, exchange->buffer, batch.size) ||
+            !pass(game, !exchange->leads, exchange->buffer, batch.size))
+            return false;
+    return true;
+}
+
+/* Not on the stack: MPI may still write to it after a wait was given up. */
+static struct batch announced;
+
+static bool announce(const struct game *game, struct batch batch)
+{
+    announced = batch;
+    return pass(game, true, &announced, sizeof announced);
+}
+
+static bool follow(const struct game *game)
+{
+    while (pass(game, false, &announced, sizeof announced))
+        if (!announced.trips || !play(game, announced))
+            return !announced.trips;
+    return false;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* Half a round trip, in the median batch. Those that were still growing are the warm-up. */
+static bool time_message(const struct game *game, int size, double seconds, double *one_way)
+{
+    double times[MOST_BATCHES], end = world_time() + seconds;
+    struct batch batch = {1, size};
+    size_t count = 0;
+    if (!announce(game, batch) || !play(game, batch))
+        return false;
+    while (count < MOST_BATCHES) {
+        if (!announce(game, batch))
+            return false;
+        double start = world_time();
+        if (!play(game, batch))
+            return false;
+        double now = world_time();
+        times[count++] = (now - start) / (2 * batch.trips);
+        if (now >= end)
+            break;
+        if (now - start < seconds / BATCHES / 2 && batch.trips < MOST_TRIPS_IN_A_BATCH) {
+            batch.trips *= 2;
+            count = 0;
+        }
+    }
+    qsort(times, count, sizeof *times, by_value);
+    *one_way = times[(count - 1) / 2];
+    return true;
+}
+
+bool ping_pong(void *unused, gp_exchange *exchange, gp_error *error)
+{
+    (void)unused;
+    struct game game = {exchange, (int)exchange->partner,
+                        FIRST_TAG_OF_EXCHANGES + (int)(exchange->serial % TAGS_OF_EXCHANGES),
+                        error};
+    int size = (int)exchange->size;
+    double large, small;
+    if (!exchange->leads)
+        return follow(&game);
+    if (!time_message(&game, size, exchange->bandwidth_seconds, &large) ||
+        !time_message(&game, size < LATENCY_BYTES ? size : LATENCY_BYTES, exchange->latency_seconds,
+                      &small) ||
+        !announce(&game, (struct batch){0}))
+        return false;
+    exchange->gbps = 8e-9 * size / large;
+    exchange->latency_us = 1e6 * small;
+    return true;
+}

@@ -1,0 +1,68 @@
+#include "mpi/commands.h"
+
+#include <string.h>
+
+static bool configure(gp_sweep *sweep, const struct arguments *arguments, gp_fabric **fabric,
+                      gp_error *error)
+{
+    const char *dump = option_value(arguments, "fabric");
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const char *name = arguments->options[i].name;
+        bool is_own = names_a_format(name) || !strcmp(name, "fabric") || !strcmp(name, "all") ||
+                      !strcmp(name, "quiet");
+        if (!is_own && !gp_sweep_set(sweep, name, arguments->options[i].value, error))
+            return false;
+    }
+    return !dump || ((*fabric = gp_fabric_read(&(gp_input){GP_INPUT_PATH, .name = dump}, error)) &&
+                     gp_sweep_fabric(sweep, *fabric, error));
+}
+
+static int print_verdict(const gp_sweep *sweep, const struct arguments *arguments)
+{
+    gp_error error;
+    return print_report(
+        has_option(arguments, "exclude")
+            ? gp_sweep_exclusions_render(sweep, &error)
+            : gp_sweep_render(sweep, chosen_format(arguments), render_flags(arguments), &error),
+        &error, (int)gp_sweep_outcome(sweep));
+}
+
+int judge_sweep(gp_sweep *sweep, gp_error *error, const struct arguments *arguments,
+                bool (*measure)(gp_sweep *sweep, const struct arguments *arguments,
+                                gp_error *error))
+{
+    gp_fabric *fabric = NULL;
+    bool is_measured = sweep && configure(sweep, arguments, &fabric, error) &&
+                       (!measure || measure(sweep, arguments, error));
+    bool is_saved = is_measured && gp_sweep_conclude(sweep, error);
+    /* A full disk must not cost the answer too. */
+    bool is_judged = is_saved || (is_measured && error->code == GP_ERROR_SYSTEM);
+    int status = is_judged ? print_verdict(sweep, arguments) : EXIT_USAGE;
+    if (!is_saved)
+        status = report_error(error);
+    gp_sweep_free(sweep);
+    gp_fabric_free(fabric);
+    return status;
+}
+
+static int run(const struct arguments *arguments)
+{
+    gp_error error;
+    if (arguments->operand_count != 1)
+        return report_usage(arguments->command, "report needs the folder of one sweep");
+    return judge_sweep(
+        gp_sweep_read(&(gp_input){GP_INPUT_PATH, .name = arguments->operands[0]}, &error), &error,
+        arguments, NULL);
+}
+
+static const struct option_spec options[] = {OPTIONS_OF_A_VERDICT, {0}};
+
+const struct command report_command = {
+    "report",
+    "FOLDER",
+    "Judge a saved sweep again, finished or not. Needs no launcher.",
+    options,
+    "  gpupath-mpi report gpupath-sweep-1\n"
+    "  gpupath-mpi report gpupath-sweep-1 --fabric dump.txt --svg >heat.svg\n"
+    "  sbatch --exclude=\"$(gpupath-mpi report gpupath-sweep-1 --exclude)\" train.sh\n",
+    run};

@@ -1,0 +1,53 @@
+/*
+ * Rank 0 gives orders, and the others answer. No call here is collective and none blocks for good,
+ * so that a rank that hangs is a finding, and does not hang the job.
+ */
+#ifndef MPI_WORLD_H
+#define MPI_WORLD_H
+
+#include <gpupath/sweep.h>
+#include <mpi.h>
+
+/* For anything but a measurement. */
+#define SECONDS_TO_ANSWER 120
+
+enum { TAG_ORDER = 1, TAG_ANSWER, FIRST_TAG_OF_EXCHANGES };
+
+enum duty { DUTY_NAME = 'n', DUTY_SNAPSHOT = 'c', DUTY_SWEEP = 's', DUTY_LEAVE = 'q' };
+
+/* The bytes are followed by a NUL. One that failed has the cause for its text. */
+struct answer {
+    bool has_failed;
+    const char *bytes;
+    size_t size;
+};
+
+struct canvass {
+    enum duty duty;
+    double patience;
+    const char *(*order_for)(void *context, int rank); /* NULL for none; with no function, "" */
+    void (*hear)(void *context, int rank, struct answer answer); /* which lasts the call */
+    void *context;
+};
+
+/* Returns only on rank 0; the others serve it, and exit. */
+void world_join(int *argc, char ***argv);
+
+/* Ends the job, by force if a rank hangs. Returns the status. */
+int world_leave(int status);
+
+int world_size(void);
+
+/* Rank 0 does its own part too. One that has not answered in time is asked nothing again. */
+void world_canvass(const struct canvass *canvass);
+
+/* Leaves a request that will not end. MPI can then no longer be shut down in good order. */
+void world_abandon(MPI_Request *request);
+
+/* A monotonic clock, in seconds. */
+double world_time(void);
+
+/* Ends the job if there is no memory. Zeroed. */
+void *world_allocate(size_t count, size_t size);
+
+#endif

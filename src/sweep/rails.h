@@ -1,0 +1,32 @@
+/* Which NIC of each node is on which rail. */
+#ifndef SWEEP_RAILS_H
+#define SWEEP_RAILS_H
+
+#include "base/vec.h"
+
+/* A NIC that a node could use. Any text but the first may be NULL. */
+struct offer {
+    const char *nic;
+    const char *function; /* its PCI address */
+    const char *address;  /* its IP address */
+    const char *gpu;      /* the PCI address of the nearest */
+    const char *fault;
+    string_list names;
+    double gbps;     /* its port's, or NAN */
+    bool is_wanted;  /* one of the node's best, or named by the user */
+    bool is_vital;   /* named, or a GPU has no other so near */
+    bool is_way_out; /* the default route leaves by it */
+};
+
+typedef VEC(struct offer *) offer_list;
+
+/* The wanted offers of the most usual node, which stand for the rails. */
+offer_list usual_offers(struct arena *arena, const offer_list *nodes, size_t count);
+
+/* A node's offer for each rail, or NULL where it has none. */
+offer_list offers_by_rail(struct arena *arena, offer_list rails, offer_list offers);
+
+/* Marks each node's best network interfaces as wanted. */
+void want_interfaces(struct arena *arena, const offer_list *nodes, size_t count);
+
+#endif
