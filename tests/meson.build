@@ -16,6 +16,7 @@ internal_tests = {
   'test_diagnosis': [],
   'test_pfc': [],
   'test_properties': ['unit/random_machine.c'],
+  'test_sweep': [],
   'test_transfer': [],
 }
 foreach name, more_sources : internal_tests

@@ -168,6 +168,16 @@ gp_outcome diagnosis_outcome(const struct diagnosis *diagnosis)
                                                             : GP_OUTCOME_INCOMPLETE;
 }
 
+/* The list is pasted into commands, and no real host's name has any other character. */
+static const char *shell_word(struct arena *arena, const char *host)
+{
+    char *word = arena_strdup(arena, host);
+    for (char *at = word; *at; at++)
+        if (!is_alphanumeric(*at) && *at != '.' && *at != '-')
+            *at = '_';
+    return word;
+}
+
 string_list excluded_hosts(struct arena *arena, const struct diagnosis *diagnosis)
 {
     string_list hosts = {0};
@@ -175,7 +185,7 @@ string_list excluded_hosts(struct arena *arena, const struct diagnosis *diagnosi
     FOR_EACH (node, diagnosis->survey->nodes)
         if (diagnosis->is_excluded[node_index] && !map_get(&listed, node->host)) {
             map_put(arena, &listed, node->host, node);
-            VEC_PUSH(arena, hosts, node->host);
+            VEC_PUSH(arena, hosts, shell_word(arena, node->host));
         }
     string_list_sort(&hosts);
     return hosts;

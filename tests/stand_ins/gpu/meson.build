@@ -4,3 +4,9 @@ shared_library('cuda', 'cuda.c', soversion: '1', kwargs: stand_in_with_gpu)
 shared_library('amdhip64', 'hip.c', kwargs: stand_in_with_gpu)
 shared_library('cufile', 'cufile.c', soversion: '0', kwargs: stand_in_with_gpu)
 shared_library('registration', 'registration.c', kwargs: stand_in_with_gpu)
+if 'mpicc.openmpi' in mpi_flags
+  shared_library(
+    'aware-mpi', 'aware_mpi.c',
+    kwargs: stand_in_with_gpu + {'dependencies': mpi_flags['mpicc.openmpi']},
+  )
+endif

@@ -1,0 +1,331 @@
+/* The schedule and the diagnosis of a sweep, on simulated clusters. */
+#include "api/sweep/leader.h"
+#include "base/json_lines.h"
+#include "base/text.h"
+#include "sweep/rails.h"
+#include "unit/unit.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LARGE 16384
+#define GBPS 400
+#define NOISE 0.05
+
+struct cluster {
+    struct survey survey;
+    struct rail *rail;
+    double *out, *in; /* each node's share of the full rate */
+    uint64_t seed;
+    size_t dying; /* the node that fails from that round on */
+    unsigned dying_round;
+};
+
+static double uniform(uint64_t *seed)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (double)(*seed >> 11) / 0x1p53;
+}
+
+static struct cluster *cluster_new(struct arena *arena, size_t count, uint64_t seed)
+{
+    struct cluster *cluster = NEW(arena, struct cluster);
+    *cluster = (struct cluster){{arena, USUAL_TERMS, .transport = "rdma"},
+                                .out = NEW_ARRAY(arena, double, count),
+                                NEW_ARRAY(arena, double, count),
+                                seed,
+                                .dying = SIZE_MAX};
+    for (size_t i = 0; i < count; i++) {
+        struct survey_node *node = NEW(arena, struct survey_node);
+        node->name = node->host = arena_printf(arena, "n%zu", i);
+        VEC_PUSH(arena, cluster->survey.nodes, node);
+        cluster->out[i] = cluster->in[i] = 1;
+    }
+    cluster->rail = survey_add_rail(&cluster->survey, "rail");
+    return cluster;
+}
+
+/* From 30% slow, which is the hardest to see, to dead; some in one way only. */
+static size_t plant_faults(struct cluster *cluster, size_t wanted)
+{
+    size_t count = cluster->survey.nodes.count;
+    for (size_t planted = 0; planted < wanted;) {
+        size_t node = (size_t)(uniform(&cluster->seed) * (double)count);
+        double share = planted % 2 ? 0.7 : planted % 10 ? 0.7 * uniform(&cluster->seed) : 0;
+        if (cluster->out[node] + cluster->in[node] < 2)
+            continue;
+        cluster->out[node] = planted % 7 == 1 ? 1 : share;
+        cluster->in[node] = planted % 7 == 2 ? 1 : share;
+        planted++;
+    }
+    return wanted;
+}
+
+static double reading(struct cluster *cluster, size_t from, size_t to, unsigned round)
+{
+    if ((from == cluster->dying || to == cluster->dying) && round >= cluster->dying_round)
+        return 0;
+    return GBPS * fmin(cluster->out[from], cluster->in[to]) *
+           (1 + NOISE * (2 * uniform(&cluster->seed) - 1));
+}
+
+static void record(struct cluster *cluster, uint32_t from, uint32_t to)
+{
+    unsigned round = cluster->rail->rounds;
+    double gbps = reading(cluster, from, to, round);
+    rail_record(&cluster->survey, cluster->rail,
+                (struct measurement){from, to, round, gbps > 0 ? (float)gbps : NAN,
+                                     gbps > 0 ? 2 : NAN, GBPS, gbps > 0 ? NULL : "timed out"});
+}
+
+static const struct diagnosis *sweep(struct cluster *cluster)
+{
+    struct arena *scratch = arena_scratch(cluster->survey.arena);
+    for (match_list matches; schedule_round(scratch, &cluster->survey, cluster->rail, &matches);) {
+        bool *is_busy = NEW_ARRAY(scratch, bool, cluster->survey.nodes.count);
+        FOR_EACH (match, matches) {
+            assert_false(is_busy[match.caller] || is_busy[match.partner]);
+            assert_int_not_equal(match.caller, match.partner);
+            is_busy[match.caller] = is_busy[match.partner] = true;
+            record(cluster, match.caller, match.partner);
+            record(cluster, match.partner, match.caller);
+        }
+        cluster->rail->rounds++;
+        arena_clear(scratch);
+    }
+    return diagnose_survey(cluster->survey.arena, &cluster->survey);
+}
+
+static void assert_names_just_the_faults(const struct cluster *cluster,
+                                         const struct diagnosis *diagnosis, size_t faults)
+{
+    assert_int_equal(diagnosis->suspects.count, faults);
+    FOR_EACH (suspect, diagnosis->suspects)
+        assert_int_equal(suspect.kind, SUSPECT_NODE);
+    for (size_t i = 0; i < cluster->survey.nodes.count; i++)
+        assert_int_equal(diagnosis->is_excluded[i],
+                         cluster->out[i] + cluster->in[i] < 2 || i == cluster->dying);
+    assert_true(diagnosis->is_finished);
+    assert_int_equal(diagnosis->unjudged, 0);
+}
+
+static int make_arena(void **state)
+{
+    return (*state = arena_new()) ? 0 : -1;
+}
+
+static int free_arena(void **state)
+{
+    arena_free(*state);
+    return 0;
+}
+
+static void a_hundredth_of_a_large_cluster_is_found_within_12_rounds(void **state)
+{
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        struct cluster *cluster = cluster_new(*state, LARGE, seed);
+        size_t faults = plant_faults(cluster, (LARGE + 99) / 100);
+        assert_names_just_the_faults(cluster, sweep(cluster), faults);
+        assert_in_range(cluster->rail->rounds, 5, 12);
+        arena_clear(*state);
+    }
+}
+
+static void a_healthy_cluster_takes_four_rounds_and_passes(void **state)
+{
+    static const size_t counts[] = {5, 8, 9, 100, LARGE};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        struct cluster *cluster = cluster_new(*state, counts[i], i);
+        assert_int_equal(diagnosis_outcome(sweep(cluster)), GP_OUTCOME_OK);
+        assert_int_equal(cluster->rail->rounds, 4);
+    }
+}
+
+static void up_to_a_quarter_of_a_small_cluster_is_found(void **state)
+{
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        size_t count = 4 + seed % 37;
+        struct cluster *cluster = cluster_new(*state, count, seed);
+        cluster->survey.terms.is_all_pairs = seed % 3 == 0;
+        size_t faults = plant_faults(cluster, 1 + seed / 37 % (count / 4));
+        assert_names_just_the_faults(cluster, sweep(cluster), faults);
+        arena_clear(*state);
+    }
+}
+
+static void all_pairs_meet_once(void **state)
+{
+    for (size_t count = 2; count <= 33; count++) {
+        struct cluster *cluster = cluster_new(*state, count, count);
+        unsigned *met = NEW_ARRAY(*state, unsigned, count *count);
+        cluster->survey.terms.is_all_pairs = true;
+        sweep(cluster);
+        assert_int_equal(cluster->rail->rounds, count % 2 ? count : count - 1);
+        FOR_EACH (one, cluster->rail->measurements)
+            met[one.from * count + one.to]++;
+        for (size_t i = 0; i < count * count; i++)
+            assert_int_equal(met[i], i / count != i % count);
+    }
+}
+
+static void a_link_that_goes_in_any_round_is_named_alone(void **state)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct cluster *cluster = cluster_new(*state, 8 + 2 * (seed % 5), seed);
+        cluster->dying = seed % 8;
+        cluster->dying_round = seed / 8 % 4;
+        assert_names_just_the_faults(cluster, sweep(cluster), 1);
+        assert_in_range(cluster->rail->rounds, 5, 12);
+        arena_clear(*state);
+    }
+}
+
+static void a_cluster_that_is_slow_everywhere_fails_as_a_whole(void **state)
+{
+    struct cluster *cluster = cluster_new(*state, 64, 1);
+    for (size_t i = 0; i < 64; i++)
+        cluster->out[i] = cluster->in[i] = 0.5;
+    const struct diagnosis *diagnosis = sweep(cluster);
+    assert_int_equal(diagnosis->suspects.count, 1);
+    assert_int_equal(diagnosis->suspects.at->problem, PROBLEM_BELOW_CEILING);
+    assert_int_equal(excluded_hosts(*state, diagnosis).count, 0);
+}
+
+static void of_two_nodes_neither_is_blamed_for_both(void **state)
+{
+    struct cluster *cluster = cluster_new(*state, 2, 1);
+    cluster->out[1] = cluster->in[1] = 0;
+    const struct diagnosis *diagnosis = sweep(cluster);
+    assert_int_equal(diagnosis_outcome(diagnosis), GP_OUTCOME_FAILED);
+    assert_int_equal(excluded_hosts(*state, diagnosis).count, 0);
+}
+
+/* The whole leader, with each node's answer made up from its order. */
+
+struct leading {
+    gp_sweep *sweep;
+    struct cluster *cluster;
+};
+
+static const char *answer_to(struct arena *arena, struct cluster *cluster, size_t rank,
+                             const char *text)
+{
+    const json_t *order = json_from_line(arena, text);
+    const char *task = json_clean_text(arena, order, "do");
+    if (text_equal(task, "introduce"))
+        return arena_printf(
+            arena, "{\"control\":\"%zu\",\"rdma\":{\"offers\":[{\"nic\":\"a\",\"wanted\":true}]}}",
+            rank);
+    if (text_equal(task, "open"))
+        return "{\"ends\":[{\"port\":1}]}";
+    size_t far = (size_t)whole_int(json_clean_text(arena, order, "address"));
+    return arena_printf(arena, "{\"out\":{\"gbps\":%d},\"in\":{\"gbps\":%d},\"latency\":2}",
+                        (int)reading(cluster, rank, far, 0), (int)reading(cluster, far, rank, 0));
+}
+
+static bool lead(void *context, gp_error *error)
+{
+    const struct leading *leading = context;
+    struct cluster *cluster = leading->cluster;
+    struct arena *scratch = arena_scratch(cluster->survey.arena);
+    const gp_sweep_step *step;
+    bool is_sound = gp_sweep_set(leading->sweep, "no-save", NULL, error);
+    FOR_EACH (node, cluster->survey.nodes)
+        is_sound = is_sound && gp_sweep_add_rank(leading->sweep, node->name, node->host, error);
+    while (is_sound && (is_sound = gp_sweep_next(leading->sweep, &step, error)) && step)
+        for (size_t rank = 0; is_sound && rank < cluster->survey.nodes.count; rank++) {
+            const char *order = gp_sweep_order(leading->sweep, rank);
+            is_sound = !order || gp_sweep_answer(leading->sweep, rank,
+                                                 answer_to(scratch, cluster, rank, order), error);
+            arena_recycle(scratch);
+        }
+    return is_sound && gp_sweep_conclude(leading->sweep, error);
+}
+
+static bool leads_within(struct arena *arena, size_t count, size_t bytes_of_a_node)
+{
+    struct leading leading = {gp_sweep_new(NULL), cluster_new(arena, count, 7)};
+    size_t faults = plant_faults(leading.cluster, count / 100);
+    bool fits =
+        arena_guard_within(leading.sweep->arena, count * bytes_of_a_node, lead, &leading, NULL);
+    if (fits)
+        assert_names_just_the_faults(leading.cluster, leading.sweep->diagnosis, faults);
+    gp_sweep_free(leading.sweep);
+    return fits;
+}
+
+/* One byte for each pair would be 16 KiB a node. */
+static void the_leader_needs_as_much_for_a_node_of_16384_as_of_2048(void **state)
+{
+    assert_true(leads_within(*state, LARGE / 8, 2048));
+    assert_true(leads_within(*state, LARGE, 2048));
+    assert_false(leads_within(*state, LARGE / 8, 256));
+}
+
+/* Rails. A node is written as "name@function=gbps ...": ! is down, ^ the default route's. */
+
+static offer_list offers_of(struct arena *arena, const char *text, size_t node)
+{
+    string_list words = text_split(arena, text, " ");
+    offer_list offers = {0};
+    FOR_EACH (word, words) {
+        string_list parts = text_split(arena, word, "@=!^");
+        struct offer *offer = NEW(arena, struct offer);
+        *offer = (struct offer){
+            parts.at[0],
+            strchr(word, '@') ? parts.at[1] : NULL,
+            text_after(word, "docker") ? "172.17.0.1" : arena_printf(arena, "%s.%zu", word, node),
+            .fault = strchr(word, '!') ? "down" : NULL,
+            .gbps = strchr(word, '=') ? (double)whole_int(parts.at[2]) : NAN,
+            .is_way_out = strchr(word, '^')};
+        VEC_PUSH(arena, offers, offer);
+    }
+    return offers;
+}
+
+/* The last node is the odd one. */
+static void assert_rails(struct arena *arena, const char *usual, const char *odd,
+                         const char *wanted)
+{
+    offer_list nodes[] = {offers_of(arena, usual, 0), offers_of(arena, usual, 1),
+                          offers_of(arena, odd, 2)};
+    string_list names = {0};
+    want_interfaces(arena, nodes, COUNT_OF(nodes));
+    offer_list chosen =
+        offers_by_rail(arena, usual_offers(arena, nodes, COUNT_OF(nodes)), nodes[2]);
+    FOR_EACH (offer, chosen)
+        VEC_PUSH(arena, names, offer ? offer->nic : "-");
+    assert_string_equal(string_list_join(arena, names, " "), wanted);
+}
+
+static void each_nic_finds_its_rail(void **state)
+{
+    const char *usual = "eno1@01=1^ eth0@1a=400 eth1@3b=400 eth2@5c=400";
+    assert_rails(*state, usual, usual, "eth0 eth1 eth2");
+    assert_rails(*state, usual, "eno1@01=1 eth0@1a=400 eth1@5c=400", "eth0 - eth1");
+    assert_rails(*state, usual, "eno1@01=1 eth0@1a=400 eth1@3b! eth2@5c=100", "eth0 eth1 eth2");
+    assert_rails(*state, usual, "eno1@01=1 a@21=400 b@41=400 c@61=400", "a b c");
+    assert_rails(*state, "eno1@01=1^ eth0@1a=100", "eno1@01=1^ eth0@1a!", "eth0");
+    assert_rails(*state, "admin^ data", "admin^ data", "data");
+    assert_rails(*state, "eth0^ docker0", "eth0^ docker0", "eth0");
+    assert_rails(*state, "ens5@05^ flannel", "ens5@05^ flannel", "ens5");
+}
+
+#define IN_ARENA(test) cmocka_unit_test_setup_teardown(test, make_arena, free_arena)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_ARENA(a_hundredth_of_a_large_cluster_is_found_within_12_rounds),
+        IN_ARENA(a_healthy_cluster_takes_four_rounds_and_passes),
+        IN_ARENA(up_to_a_quarter_of_a_small_cluster_is_found),
+        IN_ARENA(all_pairs_meet_once),
+        IN_ARENA(a_link_that_goes_in_any_round_is_named_alone),
+        IN_ARENA(a_cluster_that_is_slow_everywhere_fails_as_a_whole),
+        IN_ARENA(of_two_nodes_neither_is_blamed_for_both),
+        IN_ARENA(the_leader_needs_as_much_for_a_node_of_16384_as_of_2048),
+        IN_ARENA(each_nic_finds_its_rail),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
