@@ -2,7 +2,6 @@ library_sources = files(
   'base/arena.c',
   'base/error.c',
   'base/host_ranges.c',
-  'base/json_lines.c',
   'base/json_values.c',
   'base/map.c',
   'base/path.c',

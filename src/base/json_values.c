@@ -81,3 +81,27 @@ json_t *json_members(const struct json_member *members, size_t count)
         object = json_put(object, members[i].key, members[i].value);
     return object;
 }
+
+string_list json_clean_texts(struct arena *arena, const json_t *object, const char *key)
+{
+    const json_t *array = json_object_get(object, key);
+    string_list texts = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            VEC_PUSH(arena, texts, text_clean(arena, json_string_value(json_array_get(array, i))));
+    return texts;
+}
+
+double json_figure(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    double number = json_number_value(value);
+    return json_is_number(value) && number >= 0 && number < 0x1p62 ? number : NAN;
+}
+
+const char *json_line(struct arena *arena, json_t *value)
+{
+    char *text = json_dumps(json_hold(arena, value), JSON_COMPACT | JSON_REAL_PRECISION(7));
+    arena_defer(arena, free, text);
+    return text;
+}

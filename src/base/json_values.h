@@ -34,4 +34,13 @@ json_t *json_hold(struct arena *arena, json_t *value);
 /* A printable copy of an object's string, cut to the length of a message; or NULL. */
 const char *json_clean_text(struct arena *arena, const json_t *object, const char *key);
 
+/* Likewise of the strings in an object's array. */
+string_list json_clean_texts(struct arena *arena, const json_t *object, const char *key);
+
+/* An object's number, if it could be a count, a time or a rate; else NAN. */
+double json_figure(const json_t *object, const char *key);
+
+/* On one line, with seven figures. Takes over the value; NULL is exhaustion. */
+const char *json_line(struct arena *arena, json_t *value);
+
 #endif

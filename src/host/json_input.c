@@ -3,6 +3,8 @@
 #include "base/bounds.h"
 #include "base/json_values.h"
 
+#include <string.h>
+
 /* An empty object is the dearest. */
 #define BYTES_PER_VALUE 320
 
@@ -51,4 +53,9 @@ json_t *json_read(struct arena *arena, const char *text, size_t size, const char
               (struct place){file, problem.line > 0 ? (unsigned)problem.line : 0}, "%s: %s",
               complaint, problem.text);
     return NULL;
+}
+
+json_t *json_from_line(struct arena *arena, const char *text)
+{
+    return text ? json_read(arena, text, strlen(text), NULL, "", NULL) : NULL;
 }

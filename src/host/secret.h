@@ -6,8 +6,6 @@
 
 #include <stdint.h>
 
-#define TOKEN_LENGTH 32
-
 bool random_bytes(void *bytes, size_t count, gp_error *error);
 
 /* Characters from a-z and 2-7, five random bits each. NULL on error. */

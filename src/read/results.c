@@ -60,12 +60,6 @@ static bool read_fingerprint(struct reading *reading, json_t *parts)
     return reading->result->fingerprint.count || refuse(reading, "the fingerprint", "is missing");
 }
 
-static double rate_in(const json_t *trial, const char *key)
-{
-    const json_t *value = json_object_get(trial, key);
-    return json_is_number(value) && json_number_value(value) >= 0 ? json_number_value(value) : NAN;
-}
-
 static bool read_trial(struct reading *reading, json_t *trial, size_t index)
 {
     struct arena *arena = reading->arena;
@@ -85,8 +79,8 @@ static bool read_trial(struct reading *reading, json_t *trial, size_t index)
                             is_looped,
                             is_emulated,
                             text_equal(json_clean_text(arena, trial, "kind"), "storage"),
-                            .gbps = rate_in(trial, "gbps"),
-                            rate_in(trial, "target_gbps"),
+                            .gbps = json_figure(trial, "gbps"),
+                            json_figure(trial, "target_gbps"),
                             json_clean_text(arena, trial, "error")};
     while (record.verdict < GP_VERDICT_FAIL && !text_equal(verdict, verdict_name(record.verdict)))
         record.verdict++;
@@ -125,7 +119,7 @@ static bool read_whole(struct reading *reading, json_t *whole)
     if (json_is_true(json_object_get(whole, "partial")))
         return fail_input(reading->error, reading->result->place,
                           "these results are of a proof that was interrupted, and are no evidence");
-    reading->percent = rate_in(whole, "min_percent");
+    reading->percent = json_figure(whole, "min_percent");
     if (!json_is_array(trials))
         return refuse(reading, "the list of trials", "is missing");
     for (size_t i = 0; i < json_array_size(trials); i++)

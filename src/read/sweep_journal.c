@@ -1,9 +1,10 @@
 #include "read/sweep_journal.h"
 
 #include "base/bounds.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "host/json_input.h"
 
 #include <errno.h>
 #include <math.h>
@@ -191,19 +192,16 @@ static bool read_line(struct reading *reading, struct strbuf line, choice_list *
 {
     const char *text = text_after(line.text, "\xef\xbb\xbf") ? line.text + 3 : line.text;
     bool is_whole = line.text[line.length - 1] == '\n';
-    json_error_t problem;
+    gp_error problem;
     if (strspn(line.text, " \t\r\n") == line.length)
         return true;
-    json_t *json = json_loadb(text, line.length - (size_t)(text - line.text), 0, &problem);
-    if (!json && json_error_code(&problem) == json_error_out_of_memory)
-        return fail_memory(reading->error);
-    if (json)
-        json_hold(line.arena, json);
+    json_t *json = json_read(line.arena, text, line.length - (size_t)(text - line.text), NULL,
+                             "these saved rounds are damaged", &problem);
     if (!reading->node_count)
         return read_heading(reading, json, settings);
     if (!json)
         return (!is_whole && reading->survey->rails.count) ||
-               refuse(reading, text_clean(line.arena, problem.text));
+               fail(reading->error, problem.code, reading->place, "%s", problem.message);
     return reading->survey->rails.count ? read_round(reading, json) : read_node(reading, json);
 }
 

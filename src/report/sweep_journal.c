@@ -1,4 +1,4 @@
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "report/sweeps.h"
 
 json_t *json_choices(choice_list choices)

@@ -4,7 +4,7 @@
 
 #include "model/fabric.h"
 
-#define MOST_NODES 1048576
+#define MOST_NODES 131072 /* a round of more would pass the limit on JSON values */
 #define MOST_RAILS 64
 #define MOST_RETEST_ROUNDS 8
 

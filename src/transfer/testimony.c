@@ -61,16 +61,9 @@ json_t *introduction_json(const struct testimony *testimony)
 }
 
 /* Nothing that we measure is negative, or larger than a petabyte count. */
-static double read_number(const json_t *json, const char *key)
-{
-    const json_t *value = json_object_get(json, key);
-    double number = json_number_value(value);
-    return json_is_number(value) && number >= 0 && number < 0x1p62 ? number : NAN;
-}
-
 static struct ceiling read_ceiling(struct arena *arena, const json_t *json)
 {
-    struct ceiling ceiling = {read_number(json, "gbps"),
+    struct ceiling ceiling = {json_figure(json, "gbps"),
                               json_clean_text(arena, json, "bottleneck")};
     return ceiling.gbps > 0 && ceiling.bottleneck ? ceiling : NO_CEILING;
 }
@@ -102,18 +95,18 @@ json_t *tally_json(const struct tally *tally)
 static struct count read_count(const json_t *json)
 {
     struct count count = {true, (uint64_t)json_integer_value(json_object_get(json, "bytes")),
-                          read_number(json, "seconds"),
+                          json_figure(json, "seconds"),
                           (uint64_t)json_integer_value(json_object_get(json, "total"))};
-    bool is_sound = !isnan(count.seconds + read_number(json, "bytes") + read_number(json, "total"));
+    bool is_sound = !isnan(count.seconds + json_figure(json, "bytes") + json_figure(json, "total"));
     return is_sound ? count : (struct count){0};
 }
 
 struct tally tally_read(const json_t *json)
 {
-    double retransmits = read_number(json, "retransmits");
+    double retransmits = json_figure(json, "retransmits");
     return (struct tally){read_count(json_object_get(json, "sent")),
                           read_count(json_object_get(json, "received")),
-                          fmax(read_number(json, "elapsed"), 0), read_number(json, "cpu_seconds"),
+                          fmax(json_figure(json, "elapsed"), 0), json_figure(json, "cpu_seconds"),
                           isnan(retransmits) ? -1 : (int64_t)retransmits};
 }
 

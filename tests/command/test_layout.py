@@ -18,7 +18,7 @@ Compiled = namedtuple("Compiled", "defined wanted variables")
 
 # All that a folder without I/O may call outside the library.
 COMPUTING = re.compile(r"""(mem|str)[a-z]+|v?snprintf|(m|c|re)alloc|free|madvise|qsort|bsearch|abs|_?(set|long)jmp|errno_location
-    |f(abs|min|max|mod)|l?l?round|floor|ceil|trunc|sqrt|pow|exp2?|log(2|10)?|ldexp|hypot|json_(?!load|dump)\w+|json_dump[bs]""", re.X)
+    |f(abs|min|max|mod)f?|l?l?round|floor|ceil|trunc|sqrt|pow|exp2?|log(2|10|1p)?|ldexp|hypot|json_(?!load|dump)\w+|json_dump[bs]""", re.X)
 PRINTING_OR_EXITING = re.compile(r"std(out|err)|v?f?printf|f?puts|f?putc(har)?|perror|v?(err|warn)x?|error|syslog|_?exit|Exit|abort|assert_fail")
 # What compilers, sanitizers and gcov add.
 TOOLING = re.compile(r"_GLOBAL_OFFSET_TABLE_|\.TOC\.|__((a|t|ub|l)san|odr_asan|sanitizer|gcov|llvm|stack_chk|aarch64|tls_get_addr|popcount|unnamed)")

@@ -1,7 +1,8 @@
 /* The schedule and the diagnosis of a sweep, on simulated clusters. */
 #include "api/sweep/leader.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/text.h"
+#include "host/json_input.h"
 #include "sweep/rails.h"
 #include "unit/unit.h"
 

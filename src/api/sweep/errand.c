@@ -1,6 +1,6 @@
 /* Measuring one pair, from the node that calls. */
 #include "api/sweep/sweeper.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/text.h"
 #include "host/addresses.h"
 #include "transfer/control/client.h"

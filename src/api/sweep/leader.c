@@ -1,8 +1,9 @@
 #include "api/sweep/leader.h"
 
 #include "api/handles.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/text.h"
+#include "host/json_input.h"
 
 #include <limits.h>
 

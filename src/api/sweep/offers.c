@@ -2,7 +2,7 @@
 
 #include "analysis/fitness.h"
 #include "analysis/pairing.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/text.h"
 #include "host/interface.h"
 #include "model/class.h"
@@ -262,7 +262,7 @@ offer_list offers_read(struct arena *arena, const json_t *json)
                                 json_clean_text(arena, one, "gpu"),
                                 json_clean_text(arena, one, "fault"),
                                 json_clean_texts(arena, one, "names"),
-                                json_number_in(one, "gbps"),
+                                json_figure(one, "gbps"),
                                 json_is_true(json_object_get(one, "wanted")),
                                 json_is_true(json_object_get(one, "vital")),
                                 json_is_true(json_object_get(one, "way_out"))};

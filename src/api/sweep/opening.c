@@ -1,6 +1,6 @@
 /* Having each end listen, or take its buffer. */
 #include "api/sweep/leader.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "host/secret.h"
 
 static json_t *end_json(const gp_sweep *sweep, size_t node, size_t rail, const char *token)

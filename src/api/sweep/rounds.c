@@ -1,6 +1,6 @@
 /* One round on one rail: the orders for its pairs, and what they measured. */
 #include "api/sweep/leader.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 
 #include <math.h>
 
@@ -83,9 +83,9 @@ static void record_way(gp_sweep *sweep, const json_t *answer, const char *way, u
     struct measurement one = {from,
                               to,
                               sweep->step.round,
-                              (float)json_number_in(reading, "gbps"),
-                              (float)json_number_in(answer, "latency"),
-                              (float)json_number_in(reading, "ceiling"),
+                              (float)json_figure(reading, "gbps"),
+                              (float)json_figure(answer, "latency"),
+                              (float)json_figure(reading, "ceiling"),
                               json_clean_text(sweep->arena, reading, "error")};
     if (!one.error && !(one.gbps > 0))
         one.error = "its rank gave no rate";

@@ -1,7 +1,7 @@
 /* From what the nodes offer to a transport and its rails. */
 #include "api/sweep/leader.h"
 #include "api/sweep/offers.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/text.h"
 
 #define LOOPBACK "127.0.0.1"

@@ -3,8 +3,9 @@
 #include "api/handles.h"
 #include "api/locator.h"
 #include "api/sweep/offers.h"
-#include "base/json_lines.h"
+#include "base/json_values.h"
 #include "base/text.h"
+#include "host/json_input.h"
 #include "read/inputs.h"
 #include "transfer/control/neighbour.h"
 

@@ -1,0 +1,57 @@
+"""gpupath-mpi's ping-pong beside NetPIPE's, with the same MPI."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from rounds import ROOT, alternate, heading, row, spread, verdict
+
+LARGE, SMALL = 4 << 20, 8
+LAUNCHER = "mpirun.openmpi --allow-run-as-root --bind-to core -n 2 --mca pml ob1 --mca oob_tcp_if_include lo".split()
+LINKS = {"shared memory": "--mca btl self,vader", "TCP on loopback": "--mca btl self,tcp --mca btl_tcp_if_include lo"}
+
+
+def launch(link: str, *command: object) -> str:
+    return subprocess.run([*LAUNCHER, *link.split(), *map(str, command)], env={**os.environ, "HWLOC_COMPONENTS": "-gl,-opencl"},
+                          stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True).stdout
+
+
+def ours(link: str) -> tuple[float, float]:
+    program = ROOT / "build-bench" / "tests" / "gpupath-mpi.openmpi"
+    answer = json.loads(launch(link, program, "sweep", "--transport", "mpi", "--size", LARGE, "-t", 2, "--no-save", "--json"))
+    return answer["measurements"][0]["latency_us"], answer["measurements"][0]["gbps"]
+
+
+def netpipe_gbps(link: str, size: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        launch(link, "NPopenmpi", "-l", size, "-u", size, "-p", 0, "-o", f"{folder}/out")
+        # Its seconds have too few digits for a small message, and its Mbps are of 2^20 bits.
+        return float(Path(folder, "out").read_text().split()[1]) * 2**20 / 1e9
+
+
+def netpipe(link: str) -> tuple[float, float]:
+    return 8e-3 * SMALL / netpipe_gbps(link, SMALL), netpipe_gbps(link, LARGE)
+
+
+def compare(name: str, link: str) -> bool:
+    results = alternate({"ours": partial(ours, link), "NetPIPE": partial(netpipe, link)})
+    is_level = True
+    for index, what in enumerate(("latency, 8 B, us", "bandwidth, 4 MiB, Gb/s")):
+        own, theirs = (spread([result[index] for result in rival]) for rival in results.values())
+        ratio = own.median / theirs.median
+        row(f"{name}: {what}", own, theirs, verdict(ratio, abs(ratio - 1) <= 0.1))
+        is_level &= abs(ratio - 1) <= 0.1
+    return is_level
+
+
+def main() -> int:
+    heading("Ping-pong", "gpupath-mpi", "NetPIPE", "Ratio")
+    return 0 if all([compare(name, link) for name, link in LINKS.items()]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
