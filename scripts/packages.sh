@@ -23,6 +23,7 @@
     mpi_needs=(/usr/lib/"$(uname -m)"-linux-gnu/openmpi/include/mpi.h=libopenmpi-dev=openmpi-devel
         mpirun.openmpi=openmpi-bin=openmpi /usr/include/"$(uname -m)"-linux-gnu/mpich/mpi.h=libmpich-dev=mpich-devel
         mpirun.mpich=mpich=mpich tc=iproute2=iproute-tc)
+    slurm_needs=(slurmctld=slurmctld=slurm-slurmctld slurmd=slurmd=slurm-slurmd sbatch=slurm-client=slurm)
     browser_needs=(chromium=chromium=chromium)
     bench_needs=(lstopo-no-graphics=hwloc-nox=hwloc /usr/bin/time=time=time iperf3=iperf3=iperf3
         ib_write_bw=perftest=perftest fio=fio=fio)

@@ -25,6 +25,7 @@ static struct {
     int rank, size;
     bool *is_lost; /* on rank 0 */
     bool is_unsound;
+    int output; /* the real standard output */
     volatile sig_atomic_t status;
 } world;
 
@@ -56,6 +57,13 @@ void world_abandon(MPI_Request *request)
     world.is_unsound = true;
     if (*request != MPI_REQUEST_NULL)
         MPI_Request_free(request);
+}
+
+/* UCX logs to standard output, which would spoil the report. */
+static void hand_output_to(int descriptor)
+{
+    fflush(stdout);
+    dup2(descriptor, STDOUT_FILENO);
 }
 
 static void rest(unsigned *polls)
@@ -177,6 +185,7 @@ void world_canvass(const struct canvass *canvass)
     struct parcel *orders = world_allocate((size_t)world.size, sizeof *orders);
     bool *is_awaited = world_allocate((size_t)world.size, sizeof *is_awaited);
     size_t awaited = 0;
+    hand_output_to(STDERR_FILENO);
     for (int rank = 1; rank < world.size; rank++) {
         const char *order = order_of(canvass, rank);
         if (order)
@@ -202,6 +211,7 @@ void world_canvass(const struct canvass *canvass)
     }
     free(orders);
     free(is_awaited);
+    hand_output_to(world.output);
 }
 
 static void exit_at_once(int signal_number)
@@ -221,6 +231,8 @@ static void finalize(void)
 void world_join(int *argc, char ***argv)
 {
     raise_limits();
+    world.output = dup(STDOUT_FILENO);
+    hand_output_to(STDERR_FILENO);
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &(int){0});
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
@@ -231,6 +243,7 @@ void world_join(int *argc, char ***argv)
         exit(EXIT_SUCCESS);
     }
     world.is_lost = world_allocate((size_t)world.size, sizeof *world.is_lost);
+    hand_output_to(world.output);
 }
 
 static void hear_farewell(void *context, int rank, struct answer answer)
@@ -246,6 +259,7 @@ int world_leave(int status)
     if (!world.is_unsound)
         world_canvass(&(struct canvass){DUTY_LEAVE, SECONDS_TO_LEAVE, .hear = hear_farewell});
     free(world.is_lost);
+    hand_output_to(STDERR_FILENO);
     if (world.is_unsound) {
         fprintf(stderr, "%s: a rank or a message hangs, so the job is ended by force\n",
                 program.name);

@@ -161,7 +161,8 @@ static void blame_silence(struct diagnosis *diagnosis, size_t node, const char *
 void blame_ends(struct diagnosis *diagnosis)
 {
     const struct survey *survey = diagnosis->survey;
-    struct leaf_tally *tallies[MOST_RAILS];
+    struct leaf_tally **tallies =
+        NEW_ARRAY(diagnosis->arena, struct leaf_tally *, survey->rails.count);
     size_t silent = 0;
     for (size_t rail = 0; rail < survey->rails.count; rail++)
         tallies[rail] = tally_leaves(diagnosis->arena, &diagnosis->standings[rail]);

@@ -42,6 +42,11 @@ class Commands:
 class WithMpich(Commands, ClusterCase):
     mpi = MPICH
 
+    def test_the_library_s_own_log_stays_out_of_the_report(self):
+        self.make(2)
+        job = self.finish(self.launch("sweep", *BRIEFLY, "--json", settings={"UCX_TLS": "self,sm,no-such"}), 0)
+        self.assertEqual((json.loads(job.out)["finished"], "no-such" in job.err), (True, True))
+
 
 @needs_namespaces
 @OPEN_MPI.needed
