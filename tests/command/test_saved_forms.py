@@ -86,6 +86,8 @@ class SavedForms(Case):
         """A name, a clean text, and the arguments before its path."""
         machines = [path for pattern in ("*.txt", "*.xml", "*.yaml") for path in sorted(SAMPLES.glob(pattern))]
         yield from ((path.name, path.read_text(), ("topo",)) for path in machines)
+        core = '<object type="Core">\n<object type="PU"/>\n</object>\n</topology>'
+        yield "hwloc with cores", (SAMPLES / "hwloc-v3.xml").read_text().replace("</topology>", core), ("topo",)
         yield "lspci -tv", TREE, ("topo",)
         yield "lspci -xxx", Server(1).hex_dump(256), ("topo",)
         yield "lsmod", "Module Size Used by\nnvidia_peermem 16384 0\nnvidia 56807424 1 nvidia_peermem\n", ("check", SAMPLES / "lspci.txt")

@@ -258,6 +258,9 @@ static const char *shorten(const char *line)
     static const char *const unwanted[] = {"PU\"", "Core\"", "L1Cache\"", "L1iCache\"",
                                            "L2Cache\""};
     const char *type = text_after(line, "<object type=\""), *end = strchr(line, '>');
+    /* In another letter case, the short form would not match its end tag. */
+    if (strncmp(line, "<object", strlen("<object")) != 0)
+        return line;
     for (size_t i = 0; type && end && !end[1] && i < COUNT_OF(unwanted); i++)
         if (text_after(type, unwanted[i]))
             return end[-1] == '/' ? "" : "<object>";
