@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/json_values.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* An empty object is the dearest. */
@@ -44,10 +45,12 @@ json_t *json_read(struct arena *arena, const char *text, size_t size, const char
     /* Its lexer reads on with a byte missing when its buffer cannot grow. */
     if (!has_headroom(values * BYTES_PER_VALUE + 5 * size))
         arena_exhausted(arena);
+    errno = 0;
     json_t *whole = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
     if (whole)
         return json_hold(arena, whole);
-    if (!*problem.text)
+    /* It calls a string that it could not allocate a syntax error. */
+    if (!*problem.text || errno == ENOMEM)
         arena_exhausted(arena);
     error_set(error, GP_ERROR_INPUT,
               (struct place){file, problem.line > 0 ? (unsigned)problem.line : 0}, "%s: %s",

@@ -1,12 +1,16 @@
 """Each limit of docs/limits.md, under a cap on memory and on CPU time."""
 
 import bz2
+import functools
 import gzip
 import lzma
 import os
+import re
 import resource
 import subprocess
 import tarfile
+import unittest
+from pathlib import Path
 
 from support.harness import GPUPATH, OTHER_SAMPLES, ROOT, Case, described
 from support.server import Link, tar_of
@@ -39,8 +43,25 @@ def header(name, size):
     return member.tobuf(tarfile.GNU_FORMAT)
 
 
+@functools.cache
 def is_sanitized():
     return b"AddressSanitizer" in subprocess.run([GPUPATH, "--version"], capture_output=True, env={"ASAN_OPTIONS": "help=1"}).stderr
+
+
+needs_plain_build = unittest.skipIf(is_sanitized(), "too slow under AddressSanitizer; scripts/coverage runs it")
+
+
+def available_mebibytes():
+    return int(re.search(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[1]) >> 10
+
+
+class Manual(Case):
+    def test_each_limit_is_on_its_page(self):
+        page = (ROOT / "docs/limits.md").read_text()
+        limits = re.findall(r"#define (\w+) (?:(\d+)|\(\(\w+\)(\d+) << (\d+)\))", (ROOT / "src/base/bounds.h").read_text())
+        self.assertGreater(len(limits), 10)
+        for name, count, size, shift in limits:
+            self.assertIn(f" {int(count):,} |" if count else f" {size} {'MiB' if shift == '20' else 'GiB'} |", page, name)
 
 
 class Capped(Case):
@@ -104,6 +125,12 @@ class Size(Capped):
                    **{f"sys/bus/pci/devices/{address(index)}": Link("../../../card") for index in range(1000)}}
         self.assert_past(tar_of(entries, "gz"), "limit of 4194304 names", [CHECK, SNAPSHOT])
 
+    @needs_plain_build
+    @unittest.skipIf(available_mebibytes() < 6000, "it needs 6 GiB of free memory")
+    def test_memory_for_one_machine(self):
+        users = gzip.compress(b"a," * MEBIBYTE) * 100
+        self.assert_past(gzip.compress(b"nvidia 1 1 ") + users, "limit of 2048 MiB of memory", mebibytes=2500)
+
     def test_a_long_run_of_carriage_returns(self):
         self.assert_past("\r" * 4 * MEBIBYTE, "is empty")
 
@@ -148,6 +175,11 @@ class Counts(Capped):
     def test_ports(self):
         self.assert_past(numbered(lambda index: f"a port 1 ==> b{index} (Up)\n", 200000), "1024 ports")
         self.assert_past("from,port,to,port\n" + numbered(lambda index: f"gpu{index},1,leaf,{index}\n", 4097), "4096 ports", [FABRIC])
+
+    @needs_plain_build
+    def test_cables(self):
+        dump = numbered(lambda index: f'Switch 2048 "S-{index + 1:x}" # "a"\n' + numbered(lambda port: f'[{port + 1}] "S-a{port:04x}"[{index + 1}] # "b" lid 1 4xHDR\n', 2048), 1025)
+        self.assert_past(dump, "2097152 cables", [FABRIC], mebibytes=1200)
 
     def test_columns_of_a_schedule(self):
         self.assert_past("," * 16 * MEBIBYTE, "16384 columns", [FABRIC])
