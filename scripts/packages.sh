@@ -24,6 +24,7 @@
         mpirun.openmpi=openmpi-bin=openmpi /usr/include/"$(uname -m)"-linux-gnu/mpich/mpi.h=libmpich-dev=mpich-devel
         mpirun.mpich=mpich=mpich tc=iproute2=iproute-tc)
     slurm_needs=(slurmctld=slurmctld=slurm-slurmctld slurmd=slurmd=slurm-slurmd sbatch=slurm-client=slurm)
+    fuzz_needs=(clang=clang=clang llvm-symbolizer=llvm=llvm)
     browser_needs=(chromium=chromium=chromium)
     bench_needs=(lstopo-no-graphics=hwloc-nox=hwloc /usr/bin/time=time=time iperf3=iperf3=iperf3
         ib_write_bw=perftest=perftest fio=fio=fio)
