@@ -1,10 +1,9 @@
 """A full disk or a closed pipe ends every command with status 2 and the cause, and spoils no file."""
 
 import os
-import resource
 import subprocess
 
-from support.harness import GPUPATH, OTHER_SAMPLES, ROOT, SAMPLES, Case
+from support.harness import GPUPATH, OTHER_SAMPLES, ROOT, SAMPLES, Case, limit_files_to
 from support.network import Network, needs_namespaces
 
 NODE, HEALTHY = SAMPLES / "snapshot-v1.tar.gz", ROOT / "data/examples/healthy.yaml"
@@ -17,7 +16,7 @@ COMMANDS = [("check", NODE), ("check", "--html", HEALTHY), ("topo", "--svg", HEA
 
 def limit_file_size():
     """SIGXFSZ is left as a shell leaves it."""
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+    limit_files_to(10)
 
 
 class StandardOutput(Case):

@@ -1,12 +1,11 @@
 import gzip
-import resource
 import signal
 import struct
 import subprocess
 import tarfile
 
 from support import lstopo
-from support.harness import GPUPATH, SAMPLES, Case, needs
+from support.harness import GPUPATH, SAMPLES, Case, limit_files_to, needs
 from support.server import CLOSED_DRIVER, Link, Server, tar_of
 from support.snapshots import assert_holds_none, unpack, without_sources
 
@@ -23,7 +22,7 @@ def troubled_server():
 
 def limit_file_size():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    limit_files_to(1000)
 
 
 class Snapshot(Case):

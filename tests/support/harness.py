@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -21,6 +22,12 @@ needs_shared = unittest.skipUnless(SHARED.is_dir(), "no ../shared folder with th
 
 def needs(program):
     return unittest.skipUnless(shutil.which(program), f"{program} is not installed")
+
+
+def limit_files_to(size):
+    """Call it in the child. Coverage counts are not written, since a write that stops halfway would spoil them."""
+    os.putenv("GCOV_PREFIX", os.devnull)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 class Answer(dict):
