@@ -7,8 +7,7 @@ _gpupath_listed() {
 }
 
 _gpupath_rules() {
-    local program=$1
-    "${program%-mpi}" explain 2>/dev/null | awk 'NR > 1 { if (!NF) exit; print $1 }'
+    "$1" explain 2>/dev/null | awk 'NR > 1 { if (!NF) exit; print $1 }'
 }
 
 # _gpupath_values PROGRAM ROW: the words for the option with this row of help. Fails for a path.
@@ -19,7 +18,7 @@ _gpupath_values() {
     *'--ignore '*) _gpupath_rules "$program" ;;
     *'--within '*) known='PIX PXB PHB NODE' ;;
     *'--require '*) known='attachment support operation' ;;
-    *'--transport '*) known='tcp rdma' ;;
+    *'--transport '*) known='tcp rdma mpi' ;;
     *'--route '*) known='bounce pinned direct all' ;;
     *'--op '*) known='write read send all' ;;
     *'--network '*) known='infiniband ethernet' ;;

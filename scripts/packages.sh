@@ -69,6 +69,11 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${debian_names[@]}" </dev/null >&2
 }
 
+# Debian's builds of both; elsewhere the tests of gpupath-mpi are skipped.
+install_mpis() {
+    ! command -v apt-get >/dev/null || install_missing "${mpi_needs[@]}"
+}
+
 # build_in FOLDER [MESON_OPTION...]: quiet unless it fails, and never on stdout.
 build_in() {
     local folder=$1 log wrappers

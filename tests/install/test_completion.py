@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import unittest
 
 from install.products import commands_of, installation, installed_programs, listed, new_folder, run
@@ -57,4 +58,6 @@ class Completion(unittest.TestCase):
             "gpupath bind --gpu 0 -- cat n": "node.xml",
             "gpupath nonsense ": "",
         }
+        if shutil.which("mpicc"):
+            expected |= {"gpupath-mpi sweep --transport ": "tcp rdma mpi", "gpupath-mpi sweep --fabric ": "node.xml", "gpupath-mpi report ": "node.xml"}
         self.assertEqual(dict(zip(expected, offered(*expected))), {line: set(words.split()) for line, words in expected.items()})

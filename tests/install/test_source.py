@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import unittest
 from pathlib import Path
 
@@ -31,6 +32,13 @@ def built(source):
 class Library(unittest.TestCase):
     def test_the_command_checks_without_its_clone(self):
         assert_checks(self, installation() / "bin/gpupath")
+
+    @unittest.skipUnless(shutil.which("mpicc"), "no MPI is installed")
+    def test_gpupath_mpi_comes_with_its_page_and_completion(self):
+        for file in "man/man1/gpupath-mpi.1", "bash-completion/completions/gpupath-mpi":
+            self.assertTrue((installation() / "share" / file).is_file(), file)
+        report = run(installation() / "bin/gpupath-mpi", "report", ROOT / "tests/cluster/samples/rounds-v1.jsonl", "--exclude", status=1)
+        self.assertEqual(report.stdout, "node[1,3]\n")
 
     @unittest.skipUnless(Path("/etc/debian_version").exists(), "other systems may not look under /usr/local")
     def test_it_goes_where_pkg_config_looks(self):
