@@ -11,7 +11,7 @@ EXCUSES = {
     r"\bgpupath loop (?!--veth)": "needs root and two cabled ports",
     r"/dev/nvme": "needs a drive",
     r"\bgpupath path \S+ /mnt/": "needs a drive under that folder",
-    r"\b(srun|sbatch)\b": "needs Slurm",
+    r"^srun .*\bgpupath bind\b": "needs Slurm and GPUs",
     r"^scripts/(run|test|lint|fuzz)\b": "CI runs it",
     r"^scripts/abi\b": "tests/install/test_abi.py runs it",
     r"^scripts/coverage\b": "it runs these tests",

@@ -93,3 +93,5 @@ def provide(folder, text):
     for name in re.findall(r"[\w.-]+", re.sub(r"(>|\s-o|mkdir -p) *\S+|\s#.*", "", text)):
         if name in FIXTURES and not (folder / name).exists():
             write(folder / name, FIXTURES[name]())
+    if re.search(r"\stests/", text) and not (folder / "tests").exists():
+        (folder / "tests").symlink_to(ROOT / "tests")

@@ -1,4 +1,4 @@
-"""Where the manual's commands run: a scratch folder, and for those that need one, a made-up machine."""
+"""Where the manual's commands run: a scratch folder, and for those that need one, a made-up machine or cluster."""
 
 import os
 import re
@@ -11,13 +11,15 @@ from pathlib import Path
 from docs.fixtures import live_fabric, provide, write
 from docs.shell import programs_in
 from docs.usage import call_in
+from support.cluster import OPEN_MPI, Cluster
+from support.fabrics import discovered
 from support.harness import GPUPATH
 from support.identified import identified_server
 from support.network import Network
-from support.transfers import wait_until
+from support.transfers import STAND_INS, wait_until
 
 # Nothing else is started, and no path outside the stage is named, whatever a page says.
-PROGRAMS = {"gpupath", "ibnetdiscover", "cat", "cp", "echo", "eval", "grep", "head", "mkdir", "sed", "tail"}
+PROGRAMS = {"gpupath", "gpupath-mpi", "mpirun", "srun", "ibnetdiscover", "cat", "cp", "echo", "eval", "grep", "head", "mkdir", "sed", "tail"}
 OUTSIDE = re.compile(r"(^|[\s=<>'\"])(/(?!mnt/|dev/null)\w|~|\.\./)")
 # With this many operands or fewer, a command reads the machine that it runs on.
 LIVE_OPERANDS = {"check": 0, "topo": 0, "snapshot": 0, "bind": 0, "diff": 1, "path": 2}
@@ -36,10 +38,14 @@ def needs_machine(text):
         for call in calls)
 
 
+def stage_for(text):
+    return Nodes if "gpupath-mpi" in text else Machine if needs_machine(text) else Desk
+
+
 class Desk:
     """A folder for commands that only read and write files."""
 
-    prefix = ()
+    prefix, environment = (), os.environ
 
     def __init__(self, root, files):
         self.folder, self.programs, self.statuses = root / "work", root / "bin", root / "statuses"
@@ -66,7 +72,8 @@ class Desk:
             self.add_program("ibnetdiscover", f"cat <<'END'\n{live_fabric(self.folder)}END")
         provide(self.folder, text)
         script = f"cd {shlex.quote(str(self.folder))} || exit\n{text}"
-        return subprocess.Popen([*prefix, "bash", "-o", "pipefail", "-c", script], env={**os.environ, "PATH": f"{self.programs}:{os.environ['PATH']}"},
+        environment = {**self.environment, "LC_ALL": "C", "PATH": f"{self.programs}:{os.environ['PATH']}"}
+        return subprocess.Popen([*prefix, "bash", "-o", "pipefail", "-c", script], env=environment,
                                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, errors="replace", start_new_session=True)
 
     def run(self, text):
@@ -116,3 +123,28 @@ class Machine(Desk):
         self.stack.callback(server.kill)
         wait_until(lambda: server.poll() is not None or Network.run(self.network.far, "ss", "-Htl"))
         return (0, "", "") if server.poll() is None else (server.returncode or 1, *server.communicate())
+
+
+class Nodes(Desk):
+    """Two nodes in namespaces, with stand-in GPUs. Open MPI starts a rank in each, also in place of srun."""
+
+    def __init__(self, root, files, stack: ExitStack):
+        dump = discovered([[f"node{number} data", 1, "leaf1", number + 1, "4xNDR"] for number in range(2)])
+        super().__init__(root, {"dump.txt": dump, "fabric.txt": dump, **files})
+        cluster = stack.enter_context(Cluster(2))
+        self.environment = {**OPEN_MPI.environment(), "LD_LIBRARY_PATH": str(STAND_INS / "gpu")}
+        self.environment["ASAN_OPTIONS"] += ":verify_asan_link_order=0"
+        self.add_program("gpupath-mpi", f'exec {shlex.quote(str(OPEN_MPI.program))} "$@"')
+        for launcher, keep in ("mpirun", 'flags="$flags $1"'), ("srun", ":"):
+            job = cluster.command(OPEN_MPI, flags=("-x", f"LD_PRELOAD={STAND_INS}/gpu/libaware-mpi.so", "FLAGS"))
+            self.add_program(launcher, f"""
+                while [ "$1" != gpupath-mpi ]; do {keep}; shift; done
+                shift
+                [ "$1" != sweep ] || set -- "$@" -t 0.2 --rounds 1 --size 64K --timeout 30
+                exec {shlex.join(job).replace(" FLAGS ", " $flags ")} "$@" """)
+
+    def run(self, text):
+        status, output, errors = super().run(text)
+        # A job's verdict is on this machine, and may be any; but there must be one, and no pair may fail outright.
+        has_verdict = status in (1, 3) and re.match("(FAIL|UNKNOWN): ", output) and not re.search(r"(?m)^\d +node\d .*X", output)
+        return 0 if has_verdict and not text.startswith("gpupath-mpi") else status, output, errors

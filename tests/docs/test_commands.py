@@ -9,8 +9,9 @@ from docs.excuses import EXCUSES, excuse_for
 from docs.fixtures import files_shown_on, provide
 from docs.pages import PAGES, Page
 from docs.shell import programs_in, script_of
-from docs.stage import Desk, Machine, is_safe, needs_machine
+from docs.stage import Desk, Machine, Nodes, is_safe, stage_for
 from docs.usage import call_in
+from support.cluster import OPEN_MPI
 from support.harness import BUILD, Case
 from support.network import needs_namespaces
 
@@ -31,8 +32,8 @@ def commands_on(page):
     return page.commands + [span for span in page.spans if is_complete(span)]
 
 
-def to_run(page, on_machine):
-    return [shown for shown in commands_on(page) if not excuse_for(shown.text) and needs_machine(shown.text) == on_machine]
+def to_run(page, stage):
+    return [shown for shown in commands_on(page) if not excuse_for(shown.text) and stage_for(shown.text) is stage]
 
 
 class Commands(Case):
@@ -44,7 +45,7 @@ class Commands(Case):
                 yield complaint
 
     def complaints_at_desk(self, page):
-        return list(self.complaints(to_run(page, on_machine=False), Desk(self.new_path(), files_shown_on(page))))
+        return list(self.complaints(to_run(page, Desk), Desk(self.new_path(), files_shown_on(page))))
 
     def assert_none(self, complaints):
         self.assertFalse(bool(complaints), "\n" + "\n".join(complaints))
@@ -52,16 +53,24 @@ class Commands(Case):
     def test_those_that_need_only_files(self):
         self.assert_none([complaint for page in PAGES for complaint in self.complaints_at_desk(page)])
 
+    def assert_all_run_on(self, stage):
+        complaints, pages = [], [page for page in PAGES if to_run(page, stage)]
+        self.assertTrue(pages)
+        for page in pages:
+            with ExitStack() as stack:
+                # In the build's folder, since /tmp may have no O_DIRECT.
+                root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=BUILD))) / "stage"
+                complaints += self.complaints(to_run(page, stage), stage(root, files_shown_on(page), stack))
+        self.assert_none(complaints)
+
     @needs_namespaces
     def test_those_that_need_a_machine_or_a_peer(self):
-        complaints = []
-        for page in PAGES:
-            if commands := to_run(page, on_machine=True):
-                with ExitStack() as stack:
-                    # In the build's folder, since /tmp may have no O_DIRECT.
-                    root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=BUILD))) / "stage"
-                    complaints += self.complaints(commands, Machine(root, files_shown_on(page), stack))
-        self.assert_none(complaints)
+        self.assert_all_run_on(Machine)
+
+    @needs_namespaces
+    @OPEN_MPI.needed
+    def test_those_that_need_a_cluster(self):
+        self.assert_all_run_on(Nodes)
 
     def test_every_whole_file_that_is_shown_can_be_read(self):
         blocks = [(page, block) for page in PAGES for block in page.blocks if block.language == "yaml" and re.search("^gpupath:", block.text, re.M)]

@@ -5,13 +5,17 @@ import unittest
 
 from docs.pages import PAGES
 from docs.shell import programs_in, script_of
-from docs.usage import call_in, commands_of, spellings_of
+from docs.usage import call_in, commands_of, is_built, options_of, spellings_of
 from support.harness import ROOT
+
+# Of srun, ibnetdiscover, iblinkinfo and iperf3.
+FOREIGN = {"--mpi", "--ports", "--line", "--get-server-output"}
+needs_mpi = unittest.skipUnless(is_built("gpupath-mpi"), "gpupath-mpi is not built, for lack of an MPI")
 
 
 def calls_on(page):
     """In a sentence, a command of gpupath may stand without the program's name."""
-    for shown in page.commands:
+    for shown in page.commands + [line for block in page.blocks if block.language == "sbatch" for line in page.commands_in(block)]:
         yield from ((shown, call_in(words)) for words in programs_in(shown.text))
     for span in page.spans:
         first, _, rest = span.text.partition(" ")
@@ -55,6 +59,24 @@ class Options(unittest.TestCase):
 
     def test_every_option_is_documented_with_its_command(self):
         self.assert_all_are_documented("gpupath")
+
+    @needs_mpi
+    def test_every_option_of_gpupath_mpi_that_is_shown_exists(self):
+        self.assert_shown_exist("gpupath-mpi")
+
+    @needs_mpi
+    def test_every_option_of_gpupath_mpi_is_documented_with_its_command(self):
+        self.assert_all_are_documented("gpupath-mpi")
+
+    @needs_mpi
+    def test_every_option_that_stands_alone_in_a_sentence_exists(self):
+        def options(program):
+            return {name for command in commands_of(program) for name in options_of(program, command)}
+
+        scripts = set(re.findall(r"--[\w-]+", (ROOT / "scripts/test").read_text()))
+        known, of_a_sweep = options("gpupath") | scripts | FOREIGN, options("gpupath-mpi") | FOREIGN
+        self.assertEqual([(span.place, span.text) for page in PAGES for span in page.spans if (option := re.match(r"--[\w-]+", span.text))
+                          and option[0] not in (of_a_sweep if page.name == "docs/sweeping.md" else known)], [])
 
     def test_every_script_that_is_shown_exists_and_knows_its_options(self):
         shown = [(each, script_of(each.text)) for page in PAGES for each in page.commands + page.spans if script_of(each.text)]
