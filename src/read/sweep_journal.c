@@ -219,6 +219,8 @@ bool sweep_journal_read(const gp_input *input, struct survey *survey, choice_lis
                      ? fmemopen((void *)(input->size ? input->data : "\n"),
                                 input->size ? input->size : 1, "r")
                      : fopen(text_equal(input->name, "-") ? "/dev/stdin" : input->name, "re");
+    if (!file && errno == ENOMEM)
+        return fail_memory(error);
     if (!file)
         return fail(error, GP_ERROR_SYSTEM, reading.place, "cannot open: %s", strerror(errno));
     arena_defer(held, close_file, file);
