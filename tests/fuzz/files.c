@@ -70,3 +70,11 @@ bool fuzz_fabric(struct arena *arena, struct bytes input)
     gp_input text = input_of(arena, input);
     return use_fabric(&text, &(gp_error){0});
 }
+
+/* A sweep's saved rounds, and then perhaps its fabric. */
+bool fuzz_sweep(struct arena *arena, struct bytes input)
+{
+    gp_input rounds = input_of(arena, take_until(arena, &input, "\f\n"));
+    gp_input cables = input_of(arena, input);
+    return use_sweep_in(&rounds, input.size ? &cables : NULL, &(gp_error){0});
+}

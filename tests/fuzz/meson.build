@@ -5,7 +5,7 @@ fenced = [
 ]
 fuzz_objects = static_library(
   'fuzz-targets',
-  'control.c', 'fences.c', 'files.c', 'libfuzzer.c', 'listing.c', 'loop_journal.c', 'sound.c',
+  'control.c', 'fences.c', 'files.c', 'listing.c', 'loop_journal.c', 'sound.c',
   'targets.c', 'use.c', 'words.c',
   c_args: '-DSNAPSHOT="@0@"'.format(meson.current_source_dir() / '../samples/snapshot-v1.tar.gz'),
   include_directories: includes,
@@ -21,6 +21,13 @@ fence_flags = ['-Wl,--wrap=' + ',--wrap='.join(fenced)]
 
 executable('replay', 'replay.c', link_args: fence_flags, kwargs: fuzz_program)
 
+# Always compiled, so that the linters know its flags.
+hooks = static_library('fuzz-hooks', 'libfuzzer.c', 'mutator.c', include_directories: includes)
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-  executable('fuzzer', link_args: [fence_flags, '-fsanitize=fuzzer'], kwargs: fuzz_program)
+  executable(
+    'fuzzer',
+    objects: hooks.extract_all_objects(recursive: false),
+    link_args: [fence_flags, '-fsanitize=fuzzer'],
+    kwargs: fuzz_program,
+  )
 endif

@@ -106,6 +106,24 @@ def fabric():
             b'Cables\nSource\tSource port\tDestination\tDestination port\tSpeed\tfrom_kind\n"a ""b"""\tib0\tsw1\tEth1/1\t12,5\thost\n']
 
 
+def saved_rounds(count, measure, silent=()):
+    """All pairs on one rail. `measure` gives a pair's rate, latency, ceiling and error."""
+    lines = [{"gpupath-sweep": 1, "settings": {"transport": "rdma", "tolerance": "10", "min-percent": "80"}, "nodes": count, "rails": ["a"], "notes": ["n"]},
+             *({"node": f"gpu{node}", "host": f"gpu{node}", "ends": [{"nic": "mlx5_0", "names": ["mlx5_0"]}]} for node in range(count)),
+             *({"round": turn, "rail": 0, "measurements": [[node, node ^ turn, *measure(node, node ^ turn)] for node in range(count)],
+                "silent": silent if turn == count - 1 else []} for turn in range(1, count))]
+    return "".join(json.dumps(line, separators=",:") + "\n" for line in lines).encode()
+
+
+def sweep():
+    cables = b"\f\n" + fabrics.schedule([*([f"gpu{node} mlx5_0", 1, f"leaf{node // 2}", node % 2 + 1, 400] for node in range(8)),
+                                        *([f"leaf{leaf}", 3, "spine", leaf + 1, 400] for leaf in range(4))]).encode()
+    slow_leaf = saved_rounds(8, lambda a, b: (90 if (a < 2) != (b < 2) else 390, 2, 397, None))
+    return [*files(ROOT / "tests/cluster/samples", "*.jsonl"), slow_leaf, slow_leaf + cables,
+            saved_rounds(2, lambda a, b: (9, None, 397, None)), saved_rounds(4, lambda a, b: (390, 9 if 1 in (a, b) else 2, None, None)) + cables,
+            saved_rounds(4, lambda a, b: (None, None, None, "refused") if a + b == 1 else (390, 2, 397, None), [[3, "no answer"]])]
+
+
 def control():
     def script(*lines):
         return "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines).encode()
@@ -131,7 +149,8 @@ def words():
         "verify=on", "max-memory=2G", "congestion=bbr", "file=a")]
 
 
-TARGETS = {"tools": tools, "xml": xml, "yaml": yaml, "json": saved_json, "archive": archive, "fabric": fabric, "control": control, "words": words}
+TARGETS = {"tools": tools, "xml": xml, "yaml": yaml, "json": saved_json, "archive": archive, "fabric": fabric, "sweep": sweep,
+           "control": control, "words": words}
 
 
 def write(target, folder):

@@ -15,5 +15,7 @@ bool use_fabric(const gp_input *input, gp_error *error);
 bool use_need(const gp_input *input, gp_error *error);
 bool use_catalog(const gp_input *input, gp_error *error);
 bool use_cluster(const gp_input *input, gp_error *error);
+bool use_sweep(const gp_input *input, gp_error *error);
+bool use_sweep_in(const gp_input *input, const gp_input *cables, gp_error *error);
 
 #endif

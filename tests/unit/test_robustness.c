@@ -100,6 +100,7 @@ static void for_each_sample(void (*test)(const char *bytes, size_t size))
                  {OTHER_SAMPLES "/need*", use_need},
                  {OTHER_SAMPLES "/catalog*", use_catalog},
                  {OTHER_SAMPLES "/cluster*", use_cluster},
+                 {SAMPLES "/../cluster/samples/rounds*", use_sweep},
                  {0}};
     for (const struct kind *kind = kinds; kind->use; kind++) {
         glob_t samples;
