@@ -42,6 +42,8 @@ executable(
 
 executable('measure', '../examples/measure.c', include_directories: includes, link_with: libgpupath)
 
+executable('one_process', 'cluster/one_process.c', include_directories: includes, link_with: libgpupath)
+
 foreach mpi : ['openmpi', 'mpich']
   if 'mpicc.' + mpi in mpi_flags
     executable(

@@ -9,6 +9,9 @@
 #include "read/inputs.h"
 #include "transfer/control/neighbour.h"
 
+#include <string.h>
+
+#define PAGE_BYTES 4096
 #define USUAL_EXCHANGE_BYTES ((size_t)4 << 20)
 
 struct call {
@@ -113,6 +116,14 @@ static bool open_memory(gp_sweeper *sweeper, const json_t *end, struct memory *m
            (number && memory_open(arena, name, memory, error));
 }
 
+/* As an application's, and not in the engine's huge pages, which would flatter MPI. */
+static void *ordinary_buffer(struct arena *arena, size_t size)
+{
+    void *buffer = aligned_alloc(PAGE_BYTES, (size + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES);
+    arena_defer(arena, free, buffer);
+    return memset(buffer, 1, size);
+}
+
 static bool open_buffer(gp_sweeper *sweeper, const json_t *end, gp_error *error)
 {
     const struct gpu_vendor *vendor = sweep_gpu_vendor(&sweeper->options);
@@ -129,8 +140,10 @@ static bool open_buffer(gp_sweeper *sweeper, const json_t *end, gp_error *error)
     if (!open_memory(sweeper, end, &memory, error))
         return false;
     sweeper->buffer_size = size;
-    if (!memory.gpu)
+    if (!memory.gpu && memory.locality.has_node)
         return (sweeper->buffer = pages_new(sweeper->held, size, &memory.locality, error));
+    if (!memory.gpu)
+        return (sweeper->buffer = ordinary_buffer(sweeper->held, size));
     if (!gpu_enter(memory.gpu, error) ||
         !gpu_allocate(sweeper->held, memory.gpu, gpu_allocation_size(size), &address, error))
         return false;

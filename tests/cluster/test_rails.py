@@ -1,0 +1,49 @@
+"""Finding the rails of a generated GPU server, with stand-ins for its GPUs and NICs, and no MPI."""
+
+import json
+import subprocess
+
+from cluster.case import named
+from support.harness import BUILD
+from support.identified import identified_server
+from support.network import Network, needs_namespaces
+from support.transfers import TransferCase, with_stand_ins
+
+USUAL = {"no-save": "on", "time": 0.1, "tolerance": 99, "timeout": 30, "size": "64K"}
+
+
+@needs_namespaces
+class Rails(TransferCase):
+    def setUp(self):
+        super().setUp()
+        self.server, self.inside = identified_server(), self.enter(Network()).near
+
+    def sweep(self, status, *quirks, nics="mlx5_0,mlx5_1", **settings):
+        Network.run(self.inside, "mount", "--bind", self.server.write(self.new_path()) / "sys", "/sys")
+        words = [str(word) for name, value in {**USUAL, **settings}.items() for word in (name.replace("_", "-"), value)]
+        done = subprocess.run([*self.inside, BUILD / "tests" / "one_process", *words], capture_output=True, text=True, timeout=300,
+                              env={**with_stand_ins(*quirks), "STAND_IN_NICS": nics, "STAND_IN_GPUS": ",".join(gpu.address for gpu in self.server.gpus)})
+        self.assertEqual(done.returncode, status, done.stdout[:3000] + done.stderr)
+        return done.stdout if status == 2 else json.loads(done.stdout)
+
+    def test_the_gpus_nics_are_the_rails_and_are_held_to_their_predicted_ceiling(self):
+        answer = self.sweep(1, nics="mlx5_1,storage0,mlx5_0", memory="cuda")
+        self.assertEqual((answer["transport"], named(answer)), ("rdma", [("rail", name, "below-ceiling") for name in ("mlx5_0", "mlx5_1")]))
+        # Gen5 x16; the stand-in gives no rate for its port.
+        self.assertEqual([(row["error"], round(row["ceiling_gbps"], -1)) for row in answer["measurements"]], [(None, 460)] * 12)
+
+    def test_a_nic_is_named_by_id_address_or_name(self):
+        answer = self.sweep(0, nic=f"NIC2,{self.server.nics[0].address}", min_percent=0)
+        self.assertEqual([rail["nic"] for rail in answer["nodes"][0]["rails"]], ["mlx5_1", "mlx5_0"])
+        self.assertIn("no RDMA port that is, or belongs to, 'eno1'", self.sweep(2, nic="eno1", transport="rdma"))
+
+    def test_tcp_does_not_hide_ports_that_are_down(self):
+        self.assertRegex(self.sweep(2, "no-subnet-manager"), "no node can take part; on node0, .*no subnet manager")
+
+    def test_a_gpu_that_cannot_be_reached_directly_fails_the_rail(self):
+        answer = self.sweep(1, "no-dma-buf", "no-peer-memory", memory="cuda", nic="mlx5_0")
+        self.assertEqual((named(answer), answer["exclude"]), ([("rail", "mlx5_0", "failed")], []))
+
+    def test_the_control_network_can_be_chosen(self):
+        self.sweep(0, control="127.0.0.0/8", nic="mlx5_0", min_percent=0)
+        self.assertIn("no IP address on or in eth9", self.sweep(2, control="eth9"))
