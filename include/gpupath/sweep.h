@@ -30,7 +30,8 @@ bool gp_sweep_set(gp_sweep *sweep, const char *name, const char *value, gp_error
 /* To name switches and cables. It must outlive the sweep. */
 bool gp_sweep_fabric(gp_sweep *sweep, const gp_fabric *fabric, gp_error *error);
 
-/* The next rank, from 0. Those with the same node's name share its NICs. */
+/* The next rank, from 0, which is the leader's own. Those with the same node's name share its NICs.
+ */
 bool gp_sweep_add_rank(gp_sweep *sweep, const char *node, const char *host, gp_error *error);
 
 typedef struct gp_sweep_step {
@@ -52,7 +53,8 @@ bool gp_sweep_answer(gp_sweep *sweep, size_t rank, const char *answer, gp_error 
 /* Where it saves, once it has begun; or NULL. */
 const char *gp_sweep_folder(const gp_sweep *sweep);
 
-/* Judges what has been measured. One that has run also saves its reports in its folder. */
+/* Judges what has been measured. One that has run also saves its reports in its folder;
+ * after a system error, which is one of saving, it is judged all the same. */
 bool gp_sweep_conclude(gp_sweep *sweep, gp_error *error);
 
 /* Failed if there is a suspect; else incomplete, unless it ran to its end and cleared every node.

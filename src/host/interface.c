@@ -62,8 +62,9 @@ struct interface interface_describe(struct fs *root, const char *name)
     struct ethtool_cmd settings = {.cmd = ETHTOOL_GSET};
     struct ifreq request = {0};
     /* A veth or a tap makes up a speed that limits nothing. */
-    uint32_t mbps =
-        interface.address && ask_ethtool(name, &settings) ? ethtool_cmd_speed(&settings) : 0;
+    bool has_speed = interface.address && ask_ethtool(name, &settings);
+    /* The kernel's own ethtool_cmd_speed overflows an int for a speed that is unknown. */
+    uint32_t mbps = has_speed ? (uint32_t)settings.speed_hi << 16 | settings.speed : 0;
     if (mbps && mbps <= INT_MAX)
         interface.mbps = (int)mbps;
     if (ask(name, SIOCGIFMTU, &request))

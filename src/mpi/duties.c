@@ -30,13 +30,24 @@ static struct answer failure(void)
     return (struct answer){true, held.text, strlen(held.text)};
 }
 
+/* As Slurm would have it in --exclude. mpirun hands its own node's variables to every rank. */
+static const char *name_for_slurm(char *host)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    if (node && *node && !getenv("OMPI_COMM_WORLD_RANK") && !getenv("MPI_LOCALRANKID"))
+        return node;
+    if (node && !strchr(node, '.'))
+        host[strcspn(host, ".")] = '\0';
+    return *host ? host : "localhost";
+}
+
 /* Ranks in different network namespaces have different NICs, whatever their host is called. */
 static struct answer own_name(void)
 {
     char host[HOST_NAME_MAX + 1] = "";
     struct stat network;
     gethostname(host, sizeof host - 1);
-    snprintf(held.text, sizeof held.text, "%s\n%ju", *host ? host : "localhost",
+    snprintf(held.text, sizeof held.text, "%.255s\n%ju", name_for_slurm(host),
              stat("/proc/self/ns/net", &network) ? 0 : (uintmax_t)network.st_ino);
     return text_answer(held.text);
 }

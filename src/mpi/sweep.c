@@ -75,6 +75,7 @@ static const struct option_spec options[] = {
     {"time", 't', "SECONDS", "of each round (3)"},
     {"rounds", '\0', "N", "in which all nodes take part, before the retests (4)"},
     {"all-pairs", '\0', NULL, "measure every pair: N-1 rounds, or N when N is odd"},
+    {"bidir", '\0', NULL, "send both ways at once, which loads the fabric fully"},
     {"transport", '\0', "NAME", "rdma, tcp or mpi (rdma where most nodes have it, else tcp)"},
     {"nic", '\0', "NAME,...", "a NIC or a subnet for each rail (the GPUs' NICs, or the fastest)"},
     {"memory", '\0', "KIND", "host (the default); cuda or hip for each rail's own GPU; cuda:N"},

@@ -173,6 +173,25 @@ static void hear_answers(const struct canvass *canvass, bool *is_awaited, size_t
     }
 }
 
+static void give_up_leading(int signal_number)
+{
+    static const char message[] = "gpupath-mpi: rank 0's own node hangs, so nothing can go on\n";
+    (void)signal_number;
+    ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)ignored;
+    _exit(GP_OUTCOME_FAILED);
+}
+
+/* Nobody else watches rank 0. */
+static struct answer perform_within(double seconds, enum duty duty, const char *order)
+{
+    signal(SIGALRM, give_up_leading);
+    alarm((unsigned)ceil(seconds));
+    struct answer answer = perform(duty, order);
+    alarm(0);
+    return answer;
+}
+
 static const char *order_of(const struct canvass *canvass, int rank)
 {
     return world.is_lost[rank]  ? NULL
@@ -200,7 +219,7 @@ void world_canvass(const struct canvass *canvass)
     double deadline = world_time() + canvass->patience;
     const char *own = order_of(canvass, 0);
     if (own)
-        canvass->hear(canvass->context, 0, perform(canvass->duty, own));
+        canvass->hear(canvass->context, 0, perform_within(canvass->patience, canvass->duty, own));
     hear_answers(canvass, is_awaited, awaited, deadline);
     for (int rank = 1; rank < world.size; rank++) {
         world.is_lost[rank] |= is_awaited[rank];

@@ -5,6 +5,9 @@
 #include "report/sweeps.h"
 
 #include <math.h>
+#include <string.h>
+
+#define BYTES_OF_A_MEASUREMENT 190 /* without its texts */
 
 static int rank_of(const struct survey *survey, int rail, int node)
 {
@@ -78,6 +81,16 @@ static json_t *measurement_json(const struct survey *survey, size_t rail,
     return json_members(members, COUNT_OF(members));
 }
 
+static size_t room_for_measurements(const struct survey *survey)
+{
+    size_t bytes = 0;
+    FOR_EACH (rail, survey->rails)
+        FOR_EACH (one, rail->measurements)
+            bytes += BYTES_OF_A_MEASUREMENT + strlen(survey->nodes.at[one.from]->name) +
+                     strlen(survey->nodes.at[one.to]->name) + (one.error ? strlen(one.error) : 0);
+    return bytes;
+}
+
 const char *sweep_json(struct arena *arena, const struct diagnosis *diagnosis)
 {
     const struct survey *survey = diagnosis->survey;
@@ -103,6 +116,8 @@ const char *sweep_json(struct arena *arena, const struct diagnosis *diagnosis)
         document_add(&document, NULL, node_json(diagnosis, i));
     document_close(&document);
     document_open_array(&document, "measurements");
+    /* At once: growing by doubling would hold three times as much. */
+    strbuf_reserve(&document.out, room_for_measurements(survey));
     FOR_EACH (rail, survey->rails)
         FOR_EACH (one, rail->measurements)
             document_add(&document, NULL, measurement_json(survey, rail_index, &one));

@@ -12,7 +12,8 @@ struct leaf_tally {
 static bool is_bad(const struct standing *standing, size_t end)
 {
     enum end_state state = standing->ends[end].state;
-    if (standing->survey->nodes.at[end]->silence)
+    if (standing->survey->nodes.at[end]->silence ||
+        (rail_is_mixed(standing) && end_is_held_by_ceiling(standing, end)))
         return false;
     return standing->rail->ends[end].fault ? !rail_is_down(standing)
                                            : state == END_SLOW || state == END_LAGGING;
@@ -49,6 +50,19 @@ static const char *slowness(struct arena *arena, const struct standing *standing
                             : "");
 }
 
+static const char *relapse(struct arena *arena, const struct standing *standing,
+                           const struct end_standing *end, struct suspect *suspect)
+{
+    suspect->gbps = end->latest_gbps;
+    suspect->problem = suspect->gbps > 0 ? PROBLEM_SLOW : PROBLEM_FAILED;
+    return arena_printf(
+        arena, "was fast at first, and then bad in %u rounds on end: %s", end->streak,
+        suspect->gbps > 0 ? arena_printf(arena, "%s Gb/s in the last, against a typical %s",
+                                         figure_text(arena, suspect->gbps),
+                                         figure_text(arena, standing->typical_gbps))
+                          : end->error);
+}
+
 static struct suspect bad_end(const struct diagnosis *diagnosis, size_t rail, size_t index)
 {
     struct arena *arena = diagnosis->arena;
@@ -68,11 +82,8 @@ static struct suspect bad_end(const struct diagnosis *diagnosis, size_t rail, si
             arena, "its latency is %s us at best with %u partners, against a typical %s",
             figure_text(arena, standing->ends[index].best_latency_us),
             standing->ends[index].partners, figure_text(arena, standing->typical_latency_us));
-    } else if (standing->ends[index].late_failures) {
-        suspect.problem = PROBLEM_FAILED;
-        suspect.message =
-            arena_printf(arena, "worked at first, and then failed in %u rounds on end: %s",
-                         standing->ends[index].late_failures, standing->ends[index].error);
+    } else if (standing->ends[index].streak) {
+        suspect.message = relapse(arena, standing, &standing->ends[index], &suspect);
     } else {
         suspect.message = slowness(arena, standing, index, &suspect);
     }
@@ -95,7 +106,7 @@ static struct leaf_tally *tally_leaves(struct arena *arena, const struct standin
         const struct station *leaf = standing->rail->ends[i].leaf;
         if (leaf && !survey->nodes.at[i]->is_away) {
             tallies[leaf->index].all++;
-            tallies[leaf->index].bad += is_bad(standing, i);
+            tallies[leaf->index].bad += is_bad(standing, i) && !end_is_held_by_ceiling(standing, i);
         }
     }
     return tallies;
@@ -107,11 +118,12 @@ static bool blame_leaf(struct diagnosis *diagnosis, struct leaf_tally *tallies,
 {
     const struct station *leaf = diagnosis->survey->rails.at[suspect.rail]->ends[suspect.node].leaf;
     struct leaf_tally *tally = leaf ? &tallies[leaf->index] : NULL;
-    if (!tally || tally->bad < 2 || 4 * tally->bad < 3 * tally->all)
+    if (!tally || tally->bad < 2 || 4 * tally->bad < 3 * tally->all ||
+        end_is_held_by_ceiling(&diagnosis->standings[suspect.rail], (size_t)suspect.node))
         return false;
-    suspect.message =
-        arena_printf(diagnosis->arena, "%zu of the %zu NICs on it are bad. One of them, %s: %s",
-                     tally->bad, tally->all, suspect.name, suspect.message);
+    suspect.message = arena_printf(diagnosis->arena,
+                                   "%zu of this job's %zu NICs on it are bad. One of them, %s: %s",
+                                   tally->bad, tally->all, suspect.name, suspect.message);
     suspect.kind = SUSPECT_SWITCH;
     suspect.node = UNKNOWN;
     suspect.name = leaf->title;
@@ -163,18 +175,11 @@ void blame_ends(struct diagnosis *diagnosis)
     const struct survey *survey = diagnosis->survey;
     struct leaf_tally **tallies =
         NEW_ARRAY(diagnosis->arena, struct leaf_tally *, survey->rails.count);
-    size_t silent = 0;
     for (size_t rail = 0; rail < survey->rails.count; rail++)
         tallies[rail] = tally_leaves(diagnosis->arena, &diagnosis->standings[rail]);
     FOR_EACH (node, survey->nodes)
-        silent += node->silence != NULL;
-    bool is_leader_cut_off = silent > 1 && silent + 1 == survey->nodes.count;
-    FOR_EACH (node, survey->nodes) {
-        if (!node->silence && is_leader_cut_off)
-            blame_silence(diagnosis, node_index, "it led the sweep, and lost every other node");
-        else if (!node->silence)
-            blame_node(diagnosis, tallies, node_index);
-        else if (!is_leader_cut_off)
+        if (node->silence)
             blame_silence(diagnosis, node_index, node->silence);
-    }
+        else
+            blame_node(diagnosis, tallies, node_index);
 }

@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-/* The odds against any part of a rail being named by chance. */
-#define ODDS_AGAINST_CHANCE 100
 #define FEWEST_SLOW_PAIRS 2
 
 struct trip {
@@ -98,6 +96,12 @@ static double evidence_against(const struct inquiry *inquiry, const struct cross
 {
     if (part->slow < FEWEST_SLOW_PAIRS || part->slow * inquiry->all <= inquiry->slow * part->all)
         return 0;
+    /* Congestion slows neighbours together, so amid it only a switch or cable that is mostly slow
+     * stands out. */
+    bool is_calm_without =
+        (double)(inquiry->slow - part->slow) <= CALM_SHARE * (double)(inquiry->all - part->all);
+    if (!is_calm_without && (known(part->end) || 3 * part->slow < 2 * part->all))
+        return 0;
     return fit(part->slow, part->all) + fit(inquiry->slow - part->slow, inquiry->all - part->all) -
            fit(inquiry->slow, inquiry->all);
 }
@@ -146,18 +150,18 @@ static void describe_part(const struct inquiry *inquiry, const struct crossed *p
     }
     suspect->kind = part->far ? SUSPECT_CABLE : SUSPECT_SWITCH;
     suspect->name = crossed_title(arena, survey->fabric, part);
-    suspect->fix =
-        part->cable ? "the dump shows a fault on it too ('gpupath fabric'); reseat or swap it"
-        : part->far ? "look at the error counters of both ends' ports; if they are "
-                      "clean, it carries more pairs than it has room for"
-                    : "look at the state and the error counters of its links to other switches";
+    suspect->fix = part->cable
+                       ? "the dump shows a fault on it too ('gpupath fabric'); reseat or swap it"
+                   : part->far ? "look at the error counters of both ends' ports; if they are "
+                                 "clean, it carries more pairs than it has room for"
+                               : "look at the state and the error counters of its links to other "
+                                 "switches, and count them";
 }
 
 static void blame_part(struct inquiry *inquiry, const struct crossed *part)
 {
     struct arena *arena = inquiry->diagnosis->arena;
-    struct suspect suspect = {.problem = PROBLEM_SLOW,
-                              .node = part->end,
+    struct suspect suspect = {.node = part->end,
                               .partner = UNKNOWN,
                               .rail = (int)inquiry->rail,
                               .gbps = NAN,
@@ -168,13 +172,16 @@ static void blame_part(struct inquiry *inquiry, const struct crossed *part)
     describe_part(inquiry, part, &suspect);
     FOR_EACH (twin, twins)
         VEC_PUSH(arena, titles, crossed_title(arena, inquiry->standing->survey->fabric, twin));
+    suspect.problem = suspect.gbps > 0 ? PROBLEM_SLOW : PROBLEM_FAILED;
     suspect.message = arena_printf(
-        arena,
-        "%zu of the %zu pairs that %s it are slow, down to %s Gb/s from a typical %s; of the "
-        "others, %zu of %zu%s%s",
-        slow, all, part->cable ? "may cross" : "share", figure_text(arena, suspect.gbps),
-        figure_text(arena, suspect.expected_gbps), inquiry->slow, inquiry->all,
-        titles.count ? ". The same pairs share " : "", string_list_join(arena, titles, " and "));
+        arena, "%zu of the %zu pairs that %s it %s; of the others, %zu of %zu%s%s", slow, all,
+        part->cable ? "may cross" : "share",
+        suspect.gbps > 0 ? arena_printf(arena, "are slow, down to %s Gb/s from a typical %s",
+                                        figure_text(arena, suspect.gbps),
+                                        figure_text(arena, suspect.expected_gbps))
+                         : "fail or are slow",
+        inquiry->slow, inquiry->all, titles.count ? ". The same pairs share " : "",
+        string_list_join(arena, titles, " and "));
     accuse(inquiry->diagnosis, suspect);
 }
 
@@ -198,42 +205,11 @@ static void blame_parts(struct inquiry *inquiry)
     }
 }
 
-static void blame_pair(const struct inquiry *inquiry, const struct trip *trip)
-{
-    struct arena *arena = inquiry->diagnosis->arena;
-    const struct standing *standing = inquiry->standing;
-    const struct couple *couple = trip->couple;
-    size_t slower = couple->best_gbps[1] < couple->best_gbps[0];
-    uint32_t from = couple->ends[slower], to = couple->ends[!slower];
-    bool are_good = standing->ends[from].state == END_GOOD && standing->ends[to].state == END_GOOD;
-    struct suspect suspect = {
-        SUSPECT_PAIR,
-        couple->error ? PROBLEM_FAILED : PROBLEM_SLOW,
-        (int)from,
-        (int)to,
-        (int)inquiry->rail,
-        arena_printf(arena, "%s to %s",
-                     rail_end_title(arena, standing->survey, inquiry->rail, from),
-                     rail_end_title(arena, standing->survey, inquiry->rail, to)),
-        .fix = !are_good ? "too few good partners to tell which end it is: sweep with more nodes"
-               : standing->survey->fabric
-                   ? "each is fine with others: trace the route between them (ibtracert)"
-                   : "each is fine with others, so it is the path: give --fabric",
-        .gbps = couple->best_gbps[slower],
-        .expected_gbps = standing->typical_gbps};
-    suspect.message =
-        couple->error
-            ? arena_printf(arena, "%s: %s", trip->is_slow ? "failed" : "failed once", couple->error)
-            : arena_printf(arena, "%s Gb/s at best in %u tries, against a typical %s",
-                           figure_text(arena, suspect.gbps), couple->tries,
-                           figure_text(arena, suspect.expected_gbps));
-    accuse(inquiry->diagnosis, suspect);
-}
-
 void blame_paths(struct diagnosis *diagnosis, size_t rail)
 {
     struct arena *arena = diagnosis->arena;
-    size_t nodes = diagnosis->survey->nodes.count, unconfirmed = 0;
+    size_t nodes = diagnosis->survey->nodes.count;
+    couple_list left = {0};
     struct inquiry inquiry = {diagnosis, &diagnosis->standings[rail], rail,
                               .ends = NEW_ARRAY(arena, struct crossed, nodes),
                               .is_fast_nearby = NEW_ARRAY(arena, bool, nodes)};
@@ -242,17 +218,8 @@ void blame_paths(struct diagnosis *diagnosis, size_t rail)
         trace_trips(&inquiry);
         blame_parts(&inquiry);
     }
-    FOR_EACH (trip, inquiry.trips) {
-        if (!trip.is_set_aside && (trip.couple->error || (trip.is_slow && trip.couple->tries > 1)))
-            blame_pair(&inquiry, &trip);
-        else
-            unconfirmed += !trip.is_set_aside && trip.is_slow;
-    }
-    if (unconfirmed)
-        VEC_PUSH(
-            arena, diagnosis->notes,
-            arena_printf(arena,
-                         "on %s, %zu of %zu pairs ran slow in their one try, and share nothing "
-                         "that stands out",
-                         inquiry.standing->rail->name, unconfirmed, inquiry.all));
+    FOR_EACH (trip, inquiry.trips)
+        if (!trip.is_set_aside)
+            VEC_PUSH(arena, left, trip.couple);
+    blame_pairs(diagnosis, rail, left);
 }

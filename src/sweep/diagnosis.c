@@ -24,84 +24,6 @@ const char *rail_end_title(struct arena *arena, const struct survey *survey, siz
                                    : name;
 }
 
-static struct suspect whole_rail(const struct diagnosis *diagnosis, size_t rail)
-{
-    const struct survey *survey = diagnosis->survey;
-    double expected = survey->terms.expected_gbps;
-    return (struct suspect){SUSPECT_RAIL,
-                            PROBLEM_BELOW_CEILING,
-                            UNKNOWN,
-                            UNKNOWN,
-                            (int)rail,
-                            survey->rails.at[rail]->name,
-                            .gbps = diagnosis->standings[rail].typical_gbps,
-                            .expected_gbps =
-                                expected > 0 ? expected : diagnosis->standings[rail].ceiling_gbps};
-}
-
-/* Returns whether no pair moved anything, which then tells nothing of any one end. */
-static bool blame_dead_rail(struct diagnosis *diagnosis, size_t rail)
-{
-    const struct standing *standing = &diagnosis->standings[rail];
-    if (!isnan(standing->typical_gbps))
-        return false;
-    FOR_EACH (couple, standing->couples)
-        if (couple.error && !couple_is_explained(standing, &couple)) {
-            struct suspect suspect = whole_rail(diagnosis, rail);
-            suspect.problem = PROBLEM_FAILED;
-            suspect.message =
-                arena_printf(diagnosis->arena, "no pair moved any data: %s", couple.error);
-            suspect.fix = "try one pair with 'gpupath bench'; see that --nic names the right NICs, "
-                          "and that no firewall is in the way (--port)";
-            accuse(diagnosis, suspect);
-            return true;
-        }
-    return false;
-}
-
-static void blame_down_rail(struct diagnosis *diagnosis, size_t rail)
-{
-    const struct standing *standing = &diagnosis->standings[rail];
-    struct suspect suspect = whole_rail(diagnosis, rail);
-    size_t first = 0;
-    while (!standing->rail->ends[first].fault)
-        first++;
-    suspect.problem = PROBLEM_DOWN;
-    suspect.message =
-        arena_printf(diagnosis->arena, "it is down on %zu of %zu nodes. On %s, %s",
-                     standing->faults, diagnosis->survey->nodes.count,
-                     diagnosis->survey->nodes.at[first]->name, standing->rail->ends[first].fault);
-    suspect.fix =
-        "look at this rail's switches and subnet manager; if it is not meant to be in use, "
-        "name the others with --nic";
-    accuse(diagnosis, suspect);
-}
-
-static void blame_slow_rail(struct diagnosis *diagnosis, size_t rail)
-{
-    const struct survey *survey = diagnosis->survey;
-    struct arena *arena = diagnosis->arena;
-    struct suspect suspect = whole_rail(diagnosis, rail);
-    double percent = 100 * suspect.gbps / suspect.expected_gbps;
-    if (isnan(suspect.expected_gbps) && !isnan(suspect.gbps) && !survey->is_one_machine)
-        string_list_add_once(arena, &diagnosis->notes,
-                             "no ceiling is known, so a network that is slow everywhere would "
-                             "pass; give the rate with --expect");
-    if (!(percent < (double)survey->terms.min_percent))
-        return;
-    suspect.message =
-        arena_printf(arena, "slow everywhere: a typical pair runs at %s Gb/s, %.0f%% of the %s %s",
-                     figure_text(arena, suspect.gbps), floor(percent),
-                     survey->terms.expected_gbps > 0 ? "expected" : "predicted",
-                     figure_text(arena, suspect.expected_gbps));
-    suspect.fix = arena_printf(
-        arena,
-        "measure one pair alone with 'gpupath bench'. If it is fast, the fabric is oversubscribed "
-        "or congested ('gpupath fabric'); if not, the nodes share a fault ('gpupath-mpi check')%s",
-        text_equal(survey->transport, "tcp") ? ", or TCP needs more CPUs and streams (-P)" : "");
-    accuse(diagnosis, suspect);
-}
-
 static void note_noise(struct diagnosis *diagnosis, const struct standing *standing)
 {
     double percent = round(100 * standing->tolerance);
@@ -118,8 +40,7 @@ static void count_unjudged(struct diagnosis *diagnosis, const struct standing *s
 {
     for (size_t i = 0; i < diagnosis->survey->nodes.count; i++)
         diagnosis->unjudged += standing->ends[i].state == END_DOUBTED &&
-                               !diagnosis->is_excluded[i] &&
-                               !standing->rail->ends[i].fault;
+                               !diagnosis->is_excluded[i] && !standing->rail->ends[i].fault;
 }
 
 static int by_weight(const void *left, const void *right)
@@ -148,11 +69,8 @@ const struct diagnosis *diagnose_survey(struct arena *arena, const struct survey
     }
     blame_ends(diagnosis);
     for (size_t rail = 0; rail < survey->rails.count; rail++) {
-        if (rail_is_down(&diagnosis->standings[rail]))
-            blame_down_rail(diagnosis, rail);
-        if (blame_dead_rail(diagnosis, rail))
+        if (blame_rail(diagnosis, rail))
             continue;
-        blame_slow_rail(diagnosis, rail);
         blame_paths(diagnosis, rail);
         note_noise(diagnosis, &diagnosis->standings[rail]);
         count_unjudged(diagnosis, &diagnosis->standings[rail]);

@@ -55,6 +55,9 @@ string_list excluded_hosts(struct arena *arena, const struct diagnosis *diagnosi
 
 void accuse(struct diagnosis *diagnosis, struct suspect suspect);
 
+void accuse_rail(struct diagnosis *diagnosis, size_t rail, enum problem problem,
+                 const char *message, const char *fix);
+
 /* "gpu07", or with several rails "gpu07 mlx5_2". */
 const char *rail_end_title(struct arena *arena, const struct survey *survey, size_t rail,
                            size_t node);
@@ -62,7 +65,11 @@ const char *rail_end_title(struct arena *arena, const struct survey *survey, siz
 /* Nodes, NICs, and a switch whose NICs are all bad. */
 void blame_ends(struct diagnosis *diagnosis);
 
+/* Returns whether no pair moved anything, which then tells nothing of any one part. */
+bool blame_rail(struct diagnosis *diagnosis, size_t rail);
+
 /* What the slow pairs of one rail share when neither end is to blame, and those that are left. */
 void blame_paths(struct diagnosis *diagnosis, size_t rail);
+void blame_pairs(struct diagnosis *diagnosis, size_t rail, couple_list couples);
 
 #endif

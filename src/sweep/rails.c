@@ -85,6 +85,15 @@ offer_list offers_by_rail(struct arena *arena, offer_list rails, offer_list offe
     return chosen;
 }
 
+const struct offer *offer_known_as(offer_list offers, const char *nic, string_list names)
+{
+    const struct offer *same = NULL;
+    FOR_EACH (offer, offers)
+        if (string_list_has(names, identity(offer)) && (!same || text_equal(offer->nic, nic)))
+            same = offer;
+    return same;
+}
+
 /* The fastest; else hardware; else, of what is only software, not the management network's. */
 static double merit_of(const struct map *holders, const struct offer *offer)
 {

@@ -14,7 +14,7 @@ struct offer {
     string_list names;
     double gbps;     /* its port's, or NAN */
     bool is_wanted;  /* one of the node's best, or named by the user */
-    bool is_vital;   /* named, or a GPU has no other so near */
+    bool is_vital;   /* it is down, and a GPU is the worse for it */
     bool is_way_out; /* the default route leaves by it */
 };
 
@@ -25,6 +25,9 @@ offer_list usual_offers(struct arena *arena, const offer_list *nodes, size_t cou
 
 /* A node's offer for each rail, or NULL where it has none. */
 offer_list offers_by_rail(struct arena *arena, offer_list rails, offer_list offers);
+
+/* The offer that an end once took, by its PCI address if it has one; or NULL. */
+const struct offer *offer_known_as(offer_list offers, const char *nic, string_list names);
 
 /* Marks each node's best network interfaces as wanted. */
 void want_interfaces(struct arena *arena, const offer_list *nodes, size_t count);

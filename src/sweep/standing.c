@@ -2,10 +2,12 @@
 
 #include <math.h>
 
-#define WITNESSES_TO_BLAME 2
+/* Retests grow ever quieter as the innocent are cleared, so that congestion cannot outlast these.
+ */
+#define RETESTS_TO_BE_SURE 6
+#define NODES_FOR_A_QUIET_PAIR 16
 
-/* More, for an end that has worked: it may only have met bad paths. */
-#define LATE_FAILURES_TO_BLAME 4
+#define FEWEST_OF_A_KIND 4
 
 /* Under noise the tolerance is this many times the gap between an end's good and middling runs. */
 #define GAPS_IN_TOLERANCE 4
@@ -146,7 +148,7 @@ static void find_couples(struct arena *arena, struct standing *standing)
     standing->couples.count = kept;
 }
 
-static bool is_slow(const struct standing *standing, double gbps)
+bool rate_is_slow(const struct standing *standing, double gbps)
 {
     return gbps == 0 || gbps < standing->mark_gbps;
 }
@@ -154,7 +156,34 @@ static bool is_slow(const struct standing *standing, double gbps)
 bool way_is_cleared(const struct standing *standing, size_t end, enum way way)
 {
     double best = standing->ends[end].best_gbps[way];
-    return !isnan(best) && !is_slow(standing, best);
+    return !isnan(best) && !rate_is_slow(standing, best);
+}
+
+bool end_is_cleared(const struct standing *standing, size_t end)
+{
+    return way_is_cleared(standing, end, WAY_OUT) && way_is_cleared(standing, end, WAY_IN);
+}
+
+/* Where most runs between cleared ends are slow, the fabric is too thin for the ends' own rate. */
+static void settle_for_the_median(struct arena *arena, struct standing *standing)
+{
+    unsigned full_rounds = survey_full_rounds(standing->survey);
+    number_list rates = {0};
+    FOR_EACH (one, standing->rail->measurements)
+        if (one.round < full_rounds && !one.error && end_is_cleared(standing, one.from) &&
+            end_is_cleared(standing, one.to))
+            VEC_PUSH(arena, rates, one.gbps);
+    standing->typical_gbps = median(rates, true);
+    standing->mark_gbps = standing->typical_gbps * (1 - standing->tolerance);
+}
+
+static bool last_round_was_quiet(const struct standing *standing)
+{
+    const struct rail *rail = standing->rail;
+    size_t most = WAYS * (2 + standing->survey->nodes.count / NODES_FOR_A_QUIET_PAIR),
+           count = rail->measurements.count;
+    return count <= most ||
+           rail->measurements.at[count - most - 1].round != rail->measurements.at[count - 1].round;
 }
 
 /* A node that went on to hang may have caused any trouble that it had a part in. */
@@ -169,7 +198,7 @@ static void hear_witnesses(struct standing *standing)
         for (size_t side = 0; side < 2; side++) {
             uint32_t from = couple.ends[side], to = couple.ends[!side];
             standing->ends[from].partners++;
-            if (!is_slow(standing, couple.best_gbps[side]))
+            if (!rate_is_slow(standing, couple.best_gbps[side]))
                 continue;
             standing->ends[from].witnesses[WAY_OUT] += is_witness(standing, to, WAY_IN);
             standing->ends[to].witnesses[WAY_IN] += is_witness(standing, from, WAY_OUT);
@@ -179,62 +208,43 @@ static void hear_witnesses(struct standing *standing)
 static enum end_state state_of(const struct standing *standing, size_t index)
 {
     const struct end_standing *end = &standing->ends[index];
+    const struct survey *survey = standing->survey;
     bool is_cleared = true;
     for (enum way way = WAY_OUT; way < WAYS; way++) {
         if (way_is_cleared(standing, index, way))
             continue;
-        if (end->witnesses[way] >= WITNESSES_TO_BLAME)
+        enum trouble_kind kind = end->best_gbps[way] == 0 ? BY_FAILING : BY_SLOWNESS;
+        if (end->witnesses[way] >= witnesses_needed(standing, kind) ||
+            (kind == BY_SLOWNESS && end->witnesses[way] > 1 && end->retests >= RETESTS_TO_BE_SURE &&
+             last_round_was_quiet(standing)))
             return END_SLOW;
         is_cleared = false;
     }
     if (!is_cleared)
         return END_DOUBTED;
-    return !standing->survey->is_one_machine && end->partners >= PARTNERS_TO_LAG &&
-                   end->best_latency_us > LAGGING_RATIO * standing->typical_latency_us
-               ? END_LAGGING
-               : END_GOOD;
+    if (survey->is_one_machine || survey->nodes.count <= PARTNERS_TO_LAG ||
+        !(end->best_latency_us > LAGGING_RATIO * standing->typical_latency_us))
+        return END_GOOD;
+    return end->partners >= PARTNERS_TO_LAG ? END_LAGGING : END_DOUBTED;
 }
 
-static bool is_at_fault(const struct standing *standing, uint32_t end)
+bool end_is_at_fault(const struct standing *standing, size_t end)
 {
     return standing->ends[end].state == END_SLOW || standing->rail->ends[end].fault ||
            standing->survey->nodes.at[end]->silence;
 }
 
-static void count_late_failures(struct arena *arena, struct standing *standing)
+bool end_is_held_by_ceiling(const struct standing *standing, size_t end)
 {
-    size_t count = standing->survey->nodes.count;
-    uint32_t *failed_before = NEW_ARRAY(arena, uint32_t, count); /* a round's number, from 1 */
-    for (size_t i = 0; i < count; i++)
-        if (standing->ends[i].state != END_SLOW)
-            standing->ends[i].late_failures = 0;
-    FOR_EACH (one, standing->rail->measurements)
-        for (size_t side = 0; side < 2; side++) {
-            uint32_t end = side ? one.to : one.from, partner = side ? one.from : one.to;
-            if (failed_before[end] == one.round + 1 || standing->ends[end].state == END_SLOW)
-                continue;
-            if (!one.error) {
-                standing->ends[end].late_failures = 0;
-            } else if (!is_at_fault(standing, partner)) {
-                standing->ends[end].late_failures++;
-                failed_before[end] = one.round + 1;
-            }
-        }
+    const struct end_standing *own = &standing->ends[end];
+    return own->state == END_SLOW && own->ceiling_gbps < standing->mark_gbps &&
+           100 * fmin(own->best_gbps[WAY_OUT], own->best_gbps[WAY_IN]) >=
+               (double)standing->survey->terms.min_percent * own->ceiling_gbps;
 }
 
-/* An end whose link went while the sweep ran; unless most did, and it is the network that went. */
-static void find_relapses(struct arena *arena, struct standing *standing)
+bool rail_is_mixed(const struct standing *standing)
 {
-    size_t count = standing->survey->nodes.count, relapses = 0;
-    count_late_failures(arena, standing);
-    for (size_t i = 0; i < count; i++)
-        relapses += standing->ends[i].late_failures >= LATE_FAILURES_TO_BLAME;
-    if (!relapses || 2 * relapses > count)
-        return;
-    for (struct end_standing *end = standing->ends; end < standing->ends + count; end++)
-        if (end->late_failures >= LATE_FAILURES_TO_BLAME && end->state != END_DOUBTED)
-            end->state = END_SLOW;
-    count_late_failures(arena, standing);
+    return standing->held >= FEWEST_OF_A_KIND && 4 * standing->held > standing->survey->nodes.count;
 }
 
 bool rail_is_down(const struct standing *standing)
@@ -253,9 +263,15 @@ struct standing standing_of(struct arena *arena, const struct survey *survey,
     find_typical_limits(scratch, &standing);
     arena_clear(scratch);
     find_couples(arena, &standing);
+    find_background(scratch, &standing);
+    if (standing.background[BY_SLOWNESS] > 0.5) {
+        settle_for_the_median(scratch, &standing);
+        find_background(scratch, &standing);
+    }
     hear_witnesses(&standing);
     for (size_t i = 0; i < survey->nodes.count; i++) {
         standing.ends[i].state = state_of(&standing, i);
+        standing.held += end_is_held_by_ceiling(&standing, i);
         standing.faults += rail->ends[i].fault != NULL;
     }
     find_relapses(scratch, &standing);
@@ -265,12 +281,19 @@ struct standing standing_of(struct arena *arena, const struct survey *survey,
 
 bool couple_is_slow(const struct standing *standing, const struct couple *couple)
 {
-    return is_slow(standing, couple->best_gbps[0]) || is_slow(standing, couple->best_gbps[1]);
+    return rate_is_slow(standing, couple->best_gbps[0]) ||
+           rate_is_slow(standing, couple->best_gbps[1]);
+}
+
+bool couple_is_proven_slow(const struct standing *standing, const struct couple *couple)
+{
+    return !couple->error && couple->tries >= TRIES_TO_PROVE_SLOW &&
+           couple_is_slow(standing, couple);
 }
 
 bool couple_is_explained(const struct standing *standing, const struct couple *couple)
 {
-    return is_at_fault(standing, couple->ends[0]) || is_at_fault(standing, couple->ends[1]);
+    return end_is_at_fault(standing, couple->ends[0]) || end_is_at_fault(standing, couple->ends[1]);
 }
 
 bool have_met(const struct standing *standing, uint32_t a, uint32_t b)

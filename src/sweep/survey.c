@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Each failure holds every node up for a timeout, so in a long sweep a dead NIC is left out. */
-#define FAILURES_OF_A_DEAD_END 12
+#define FAILURES_OF_A_DEAD_END 24
 #define MOST_NOTES 100
 
 struct rail *survey_add_rail(struct survey *survey, const char *name)
@@ -19,10 +19,8 @@ void rail_record(struct survey *survey, struct rail *rail, struct measurement me
 {
     struct rail_end *ends[] = {&rail->ends[measurement.from], &rail->ends[measurement.to]};
     VEC_PUSH(survey->arena, rail->measurements, measurement);
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        ends[i]->has_worked |= !measurement.error;
-        ends[i]->failures = ends[i]->has_worked ? 0 : ends[i]->failures + 1;
-    }
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        ends[i]->failures = measurement.error ? ends[i]->failures + 1 : 0;
 }
 
 bool end_is_usable(const struct survey *survey, const struct rail *rail, size_t node)

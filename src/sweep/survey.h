@@ -21,8 +21,7 @@ struct rail_end {
     string_list names; /* all that a fabric's dump may call it */
     const char *fault; /* why it cannot be measured, or NULL */
     int rank;
-    unsigned failures; /* of measurements, before any has worked */
-    bool has_worked;
+    unsigned failures;         /* of measurements, since the last that worked */
     const struct cable *cable; /* in the fabric's dump, or NULL */
     const struct station *leaf;
 };

@@ -7,6 +7,8 @@ from cluster.case import named
 from support.harness import BUILD
 from support.identified import identified_server
 from support.network import Network, needs_namespaces
+from support.pci import Function
+from support.server import H100
 from support.transfers import TransferCase, with_stand_ins
 
 USUAL = {"no-save": "on", "time": 0.1, "tolerance": 99, "timeout": 30, "size": "64K"}
@@ -39,6 +41,17 @@ class Rails(TransferCase):
 
     def test_tcp_does_not_hide_ports_that_are_down(self):
         self.assertRegex(self.sweep(2, "no-subnet-manager"), "no node can take part; on node0, .*no subnet manager")
+
+    def test_falling_back_to_tcp_is_said(self):
+        notes = self.sweep(0, "no-rdma-device", nic="lo")["notes"]
+        self.assertRegex(notes[0], "^this says nothing of RDMA.*no usable RDMA device")
+
+    def test_a_port_that_is_down_everywhere_matters_only_if_a_gpu_lacks_it(self):
+        self.server.rdma_port(self.server.add_nic(0, class_code=0x0207), "mlx5_2")
+        options = {"nics": "mlx5_0,mlx5_1,mlx5_2", "min_percent": 0}
+        self.assertIn("mlx5_2 is down on 3 of 3 nodes, and was left out", self.sweep(0, "third-port-down", **options)["notes"])
+        self.server.gpus.append(self.server.add(Function(self.server.gpus[0].bus, 8, H100, 0x0302, self.server.gpus[0].parent, numa=0)))
+        self.assertEqual(named(self.sweep(1, "third-port-down", **options)), [("rail", "mlx5_2", "down")])
 
     def test_a_gpu_that_cannot_be_reached_directly_fails_the_rail(self):
         answer = self.sweep(1, "no-dma-buf", "no-peer-memory", memory="cuda", nic="mlx5_0")

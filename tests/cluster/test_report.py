@@ -11,7 +11,7 @@ from support.cluster import OPEN_MPI
 from support.fabrics import discovered, fat_tree, row_at, schedule
 
 
-def saved(count, rate, names=None, rails=1, latency=lambda a, b: 2):
+def saved(count, rate, names=None, rails=1, latency=lambda a, b: 2, ceiling=lambda a, b, rail: 1):
     """An all-pairs sweep, in which rate(from, to, rail) is a share of 200 Gb/s; 0 is a failure."""
     names, noise, seats = names or [f"gpu{number + 1:02}" for number in range(count)], random.Random(count), count - 1
     lines = [{"gpupath-sweep": 1, "settings": {"transport": "rdma", "all-pairs": "on"}, "nodes": count, "rails": [f"mlx5_{rail}" for rail in range(rails)]}]
@@ -19,7 +19,7 @@ def saved(count, rate, names=None, rails=1, latency=lambda a, b: 2):
               for rank, name in enumerate(names)]
     for number, rail in itertools.product(range(seats), range(rails)):
         pairs = [(a, b if a != b else seats) for a in range(seats) if a <= (b := (number - a) % seats)]
-        rows = [[a, b, 195 * share * noise.uniform(0.98, 1.02) or None, latency(a, b), 200, None if share else "timed out"]
+        rows = [[a, b, 195 * share * noise.uniform(0.98, 1.02) or None, latency(a, b), 200 * ceiling(a, b, rail), None if share else "timed out"]
                 for pair in pairs for a, b in (pair, pair[::-1]) for share in [rate(a, b, rail)]]
         lines.append({"round": number + 1, "rail": rail, "measurements": rows})
     return "".join(json.dumps(line) + "\n" for line in lines)
@@ -71,6 +71,31 @@ class Fabrics(ClusterCase):
     def test_one_failing_pair_blames_neither_end(self):
         answer = self.judge(lambda a, b, _: 0 if {a, b} == {2, 9} else 1)
         self.assertEqual((named(answer, "kind", "rank", "partner", "problem"), answer["exclude"]), ([("pair", 2, 9, "failed")], []))
+
+    def test_slow_pairs_that_were_never_tried_alone_do_not_pass(self):
+        self.assertFalse(self.judge(lambda a, b, _: 0.1 if {a, b} == {2, 9} else 1, status=3)["finished"])
+
+    def test_nodes_held_by_their_own_links_do_not_blame_their_switch(self):
+        def rate(a, b, _):
+            return 0.5 if min(a, b) < 3 else 1
+
+        self.assertEqual(named(self.judge(rate, fat_tree(4, rails=1), ceiling=rate), "name"), [("gpu01",), ("gpu02",), ("gpu03",)])
+
+    def test_many_nodes_of_a_slower_kind_are_one_suspect(self):
+        def rate(a, b, _):
+            return 0.5 if min(a, b) < 5 else 1
+
+        answer = self.judge(rate, ceiling=rate)
+        self.assertEqual((named(answer), answer["exclude"]), ([("rail", "mlx5_0", "slow")], []))
+
+    def test_a_rail_that_trained_down_everywhere_is_named(self):
+        def rate(a, b, rail):
+            return 0.25 if rail == 2 else 1
+
+        self.assertEqual(named(self.judge(rate, ceiling=rate, rails=4)), [("rail", "mlx5_2", "slow")])
+
+    def test_a_fast_minority_is_noted(self):
+        self.assertIn("far above the typical", self.judge(lambda a, b, _: 1 if min(a, b) > 11 else 0.3)["notes"][0])
 
     def test_a_node_that_lags_is_named(self):
         self.assertEqual(named(self.judge(lambda *_: 1, latency=lambda a, b: 40 if 3 in (a, b) else 2)), [("node", "gpu04", "latency")])

@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import statistics
+import subprocess
 from pathlib import Path
 
 from cluster.case import ClusterCase, named
@@ -92,6 +93,33 @@ class WithOpenMpi(Faults, ClusterCase):
         self.cluster.cut(4)
         self.assertEqual(named(self.answer_of(job, 1)), [("node", "node4", "failed")])
 
+    def test_a_leader_that_loses_the_others_blames_itself(self):
+        self.make(8)
+        over_tcp = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "data"}
+        job = self.launch("sweep", "--json", *BRIEFLY, *IMPATIENTLY, "--nic", "admin", "--tolerance", 99, settings=over_tcp)
+        wait_for_line(job, "round 2")
+        self.cluster.cut(0)
+        answer = self.answer_of(job, 1)
+        self.assertEqual((named(answer), answer["finished"]), ([("node", "node0", "silent")], False))
+        self.assertEqual(json.loads(self.report("gpupath-sweep-1", "--json", status=1).stdout), answer)
+
+    def test_a_full_disk_does_not_cost_the_answer(self):
+        self.make(4)
+        job = self.launch("sweep", "--json", *BRIEFLY, "--bidir", "full")
+        wait_for_line(job, "round 1")
+        (self.folder / "link").symlink_to("/dev/full")
+        (self.folder / "link").replace(self.folder / "full" / "rounds.jsonl")
+        answer = self.answer_of(job, 2)
+        self.assertEqual((answer["finished"], {row["error"] for row in answer["measurements"]}), (True, {None}))
+        self.assertIn("rounds.jsonl: cannot write: No space left", job.err)
+
+    def test_hosts_go_by_slurm_s_names(self):
+        self.make(2)
+        for number, node in enumerate(self.cluster.nodes):
+            subprocess.run([*node, "hostname", f"node{number}.example"], check=True)
+        answer = self.sweep(*BRIEFLY, status=0, settings={"SLURMD_NODENAME": "node0"})
+        self.assertEqual([node["host"] for node in answer["nodes"]], ["node0", "node1"])
+
     def test_each_rail_and_each_way_is_judged_apart(self):
         self.make(4, rails=("left", "right")).limit(1, MBITS // 4, "right", ways=("in",))
         self.cluster.unplug(3, "left")
@@ -150,15 +178,17 @@ class WithOpenMpi(Faults, ClusterCase):
         self.assertEqual(len(list(csv.DictReader((folder / "measurements.csv").read_text().splitlines()))), 56)
         self.assertIn("node6", (folder / "heat.svg").read_text())
 
-    def test_a_sweep_resumes_without_a_node_but_not_with_a_new_one(self):
-        self.make(4)
-        self.sweep(*BRIEFLY, "saved", status=0)
+    def test_a_sweep_resumes_with_a_repair_and_without_a_node_but_not_with_a_new_one(self):
+        self.make(4).unplug(2)
+        self.sweep(*BRIEFLY, "saved", status=1)
+        self.cluster.batch(self.cluster.hub, "ip", ["link set data-2 up"])
         journal = self.folder / "saved" / "rounds.jsonl"
         journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:6]))
         self.cluster.count = 3
         answer = self.sweep("--resume", "saved", status=0)
         self.assertEqual((answer["finished"], answer["notes"][0]), (True, "the sweep was resumed without 1 of its nodes"))
         self.assertEqual({row["round"] for row in answer["measurements"] if row["from_node"] == "node3"}, {1})
+        self.assertRegex(self.sweep("--resume", "saved", status=0)["notes"][1], "^nothing was measured now")
         journal.write_text(journal.read_text().replace('"node1"', '"other"'))
         self.assertIn("node1 had no part in this sweep", self.finish(self.launch("sweep", "--resume", "saved"), 2).err)
 

@@ -13,14 +13,19 @@
 #define LARGE 16384
 #define GBPS 400
 #define NOISE 0.05
+#define LEAF 32
 
 struct cluster {
     struct survey survey;
     struct rail *rail;
     double *out, *in; /* each node's share of the full rate */
     uint64_t seed;
-    size_t dying; /* the node that fails from that round on */
+    size_t dying; /* the node that falls to that share from that round on */
     unsigned dying_round;
+    double dying_share;
+    size_t uplinks;  /* of each leaf, routed by destination; 0 for a fabric that never limits */
+    unsigned *flows; /* on each uplink, in this half of the round */
+    bool is_split;   /* its halves cannot reach each other */
 };
 
 static double uniform(uint64_t *seed)
@@ -63,12 +68,23 @@ static size_t plant_faults(struct cluster *cluster, size_t wanted)
     return wanted;
 }
 
+static unsigned *flows_on_uplink(const struct cluster *cluster, size_t from, size_t to)
+{
+    return cluster->uplinks && from / LEAF != to / LEAF
+               ? &cluster->flows[from / LEAF * LEAF + to % cluster->uplinks]
+               : NULL;
+}
+
 static double reading(struct cluster *cluster, size_t from, size_t to, unsigned round)
 {
+    const unsigned *flows = flows_on_uplink(cluster, from, to);
+    size_t half = cluster->survey.nodes.count / 2;
+    double share = fmin(fmin(cluster->out[from], cluster->in[to]), flows ? 1.0 / *flows : 1);
     if ((from == cluster->dying || to == cluster->dying) && round >= cluster->dying_round)
-        return 0;
-    return GBPS * fmin(cluster->out[from], cluster->in[to]) *
-           (1 + NOISE * (2 * uniform(&cluster->seed) - 1));
+        share = cluster->dying_share;
+    if (cluster->is_split && (from < half) != (to < half))
+        share = 0;
+    return GBPS * share * (1 + NOISE * (2 * uniform(&cluster->seed) - 1));
 }
 
 static void record(struct cluster *cluster, uint32_t from, uint32_t to)
@@ -80,6 +96,20 @@ static void record(struct cluster *cluster, uint32_t from, uint32_t to)
                                      gbps > 0 ? 2 : NAN, GBPS, gbps > 0 ? NULL : "timed out"});
 }
 
+static void send_all(struct arena *arena, struct cluster *cluster, match_list matches, bool is_back)
+{
+    cluster->flows = NEW_ARRAY(arena, unsigned, cluster->survey.nodes.count + LEAF);
+    for (int is_counted = false; is_counted <= true; is_counted++)
+        FOR_EACH (match, matches) {
+            uint32_t from = is_back ? match.partner : match.caller,
+                     to = is_back ? match.caller : match.partner;
+            if (is_counted)
+                record(cluster, from, to);
+            else if (flows_on_uplink(cluster, from, to))
+                ++*flows_on_uplink(cluster, from, to);
+        }
+}
+
 static const struct diagnosis *sweep(struct cluster *cluster)
 {
     struct arena *scratch = arena_scratch(cluster->survey.arena);
@@ -89,9 +119,9 @@ static const struct diagnosis *sweep(struct cluster *cluster)
             assert_false(is_busy[match.caller] || is_busy[match.partner]);
             assert_int_not_equal(match.caller, match.partner);
             is_busy[match.caller] = is_busy[match.partner] = true;
-            record(cluster, match.caller, match.partner);
-            record(cluster, match.partner, match.caller);
         }
+        send_all(scratch, cluster, matches, false);
+        send_all(scratch, cluster, matches, true);
         cluster->rail->rounds++;
         arena_clear(scratch);
     }
@@ -170,12 +200,13 @@ static void all_pairs_meet_once(void **state)
     }
 }
 
-static void a_link_that_goes_in_any_round_is_named_alone(void **state)
+static void a_link_that_goes_or_slows_in_any_round_is_named_alone(void **state)
 {
     for (uint64_t seed = 0; seed < 200; seed++) {
         struct cluster *cluster = cluster_new(*state, 8 + 2 * (seed % 5), seed);
         cluster->dying = seed % 8;
         cluster->dying_round = seed / 8 % 4;
+        cluster->dying_share = seed < 100 ? 0 : 0.6;
         assert_names_just_the_faults(cluster, sweep(cluster), 1);
         assert_in_range(cluster->rail->rounds, 5, 12);
         arena_clear(*state);
@@ -190,6 +221,39 @@ static void a_cluster_that_is_slow_everywhere_fails_as_a_whole(void **state)
     const struct diagnosis *diagnosis = sweep(cluster);
     assert_int_equal(diagnosis->suspects.count, 1);
     assert_int_equal(diagnosis->suspects.at->problem, PROBLEM_BELOW_CEILING);
+    assert_int_equal(excluded_hosts(*state, diagnosis).count, 0);
+}
+
+static void flows_that_meet_on_uplinks_blame_nobody(void **state)
+{
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        struct cluster *cluster = cluster_new(*state, 128 + 77 * seed, seed);
+        cluster->uplinks = LEAF >> seed % 3;
+        cluster->survey.terms.min_percent = 0;
+        assert_names_just_the_faults(cluster, sweep(cluster), 0);
+        arena_clear(*state);
+    }
+}
+
+static void slow_nodes_are_found_among_flows_that_meet(void **state)
+{
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        struct cluster *cluster = cluster_new(*state, 1024, seed);
+        size_t faults = plant_faults(cluster, 10);
+        cluster->uplinks = LEAF;
+        assert_names_just_the_faults(cluster, sweep(cluster), faults);
+        assert_in_range(cluster->rail->rounds, 5, 12);
+        arena_clear(*state);
+    }
+}
+
+static void a_fabric_that_is_split_is_one_suspect(void **state)
+{
+    struct cluster *cluster = cluster_new(*state, 1024, 1);
+    cluster->is_split = true;
+    const struct diagnosis *diagnosis = sweep(cluster);
+    assert_int_equal(diagnosis->suspects.count, 1);
+    assert_int_equal(diagnosis->suspects.at->kind, SUSPECT_RAIL);
     assert_int_equal(excluded_hosts(*state, diagnosis).count, 0);
 }
 
@@ -322,8 +386,11 @@ int main(void)
         IN_ARENA(a_healthy_cluster_takes_four_rounds_and_passes),
         IN_ARENA(up_to_a_quarter_of_a_small_cluster_is_found),
         IN_ARENA(all_pairs_meet_once),
-        IN_ARENA(a_link_that_goes_in_any_round_is_named_alone),
+        IN_ARENA(a_link_that_goes_or_slows_in_any_round_is_named_alone),
         IN_ARENA(a_cluster_that_is_slow_everywhere_fails_as_a_whole),
+        IN_ARENA(flows_that_meet_on_uplinks_blame_nobody),
+        IN_ARENA(slow_nodes_are_found_among_flows_that_meet),
+        IN_ARENA(a_fabric_that_is_split_is_one_suspect),
         IN_ARENA(of_two_nodes_neither_is_blamed_for_both),
         IN_ARENA(the_leader_needs_as_much_for_a_node_of_16384_as_of_2048),
         IN_ARENA(each_nic_finds_its_rail),

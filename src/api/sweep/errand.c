@@ -10,6 +10,8 @@
 #define LATENCY_SHARE 0.1
 #define WARM_UP_SHARE 0.2
 
+#define NO_DATA "no data arrived in the time of a round"
+
 struct reading {
     double gbps, ceiling_gbps;
     const char *error;
@@ -57,17 +59,28 @@ static gp_run run_plan(struct errand *errand, struct plan plan)
     return run;
 }
 
-static struct reading measure_way(struct errand *errand, uint64_t streams, bool is_inward)
+static struct reading reading_of(const gp_run *run, const gp_run_flow *flow)
 {
-    double seconds = WAY_SHARE * errand->options->seconds;
-    gp_run run = run_plan(errand, (struct plan){.streams = streams,
-                                                .size = errand->options->size,
-                                                .seconds = seconds * (1 - WARM_UP_SHARE),
-                                                .omit = seconds * WARM_UP_SHARE,
-                                                .reverse = is_inward});
-    if (!run.error && !(run.gbps > 0))
-        run.error = "no data arrived in the time of a round";
-    return (struct reading){run.error ? NAN : run.gbps, run.ceiling_gbps, run.error};
+    const char *error = run->error || (flow && flow->gbps > 0) ? run->error : NO_DATA;
+    return (struct reading){error ? NAN : flow->gbps, flow ? flow->ceiling_gbps : NAN, error};
+}
+
+static void measure_ways(struct errand *errand, uint64_t streams, struct reading *out,
+                         struct reading *in)
+{
+    bool is_bidir = errand->options->is_bidir;
+    double seconds = (is_bidir ? 2 : 1) * WAY_SHARE * errand->options->seconds;
+    struct plan plan = {.streams = streams,
+                        .size = errand->options->size,
+                        .seconds = seconds * (1 - WARM_UP_SHARE),
+                        .omit = seconds * WARM_UP_SHARE,
+                        .bidir = is_bidir};
+    gp_run run = run_plan(errand, plan);
+    *out = reading_of(&run, run.send);
+    plan.reverse = true;
+    if (!is_bidir && errand->has_started)
+        run = run_plan(errand, plan);
+    *in = reading_of(&run, run.receive);
 }
 
 static bool reach_partner(struct errand *errand, struct site *site, const json_t *order,
@@ -93,7 +106,7 @@ json_t *errand_measure(gp_sweeper *sweeper, const struct site *site, const json_
     struct site timed = *site;
     struct errand errand = {arena, &sweeper->options, .client.site = &timed};
     uint64_t streams = (uint64_t)json_integer_value(json_object_get(order, "streams"));
-    struct reading out = {NAN, NAN, NULL};
+    struct reading out = {NAN, NAN, NULL}, in = out;
     gp_error problem;
     streams = streams < MOST_STREAMS ? streams : MOST_STREAMS;
     if (streams > usable_cpus())
@@ -101,10 +114,9 @@ json_t *errand_measure(gp_sweeper *sweeper, const struct site *site, const json_
                  "ranks have fewer CPUs than streams, which may hold the rates down; "
                  "start them with --bind-to none, or srun's --cpu-bind=none");
     if (reach_partner(&errand, &timed, order, &problem))
-        out = measure_way(&errand, streams, false);
+        measure_ways(&errand, streams, &out, &in);
     else
-        out.error = text_clean(arena, problem.message);
-    struct reading in = errand.has_started ? measure_way(&errand, streams, true) : out;
+        out.error = in.error = text_clean(arena, problem.message);
     if (out.error || in.error)
         return answer_json(out, in, NAN, errand.notes);
     gp_run run = run_plan(&errand, (struct plan){.seconds = LATENCY_SHARE * errand.options->seconds,
@@ -127,7 +139,7 @@ json_t *errand_exchange(gp_sweeper *sweeper, const json_t *order)
                             options->timeout,
                             NAN,
                             NAN};
-    gp_error problem = {.message = "no data arrived in the time of a round"};
+    gp_error problem = {.message = NO_DATA};
     bool is_done = sweeper->exchange(sweeper->context, &exchange, &problem) && exchange.gbps > 0;
     /* A message goes there and back, so one rate stands for both ways. */
     struct reading both = {is_done ? exchange.gbps : NAN, NAN,

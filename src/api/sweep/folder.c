@@ -141,13 +141,19 @@ bool folder_save_start(gp_sweep *sweep, gp_error *error)
                      error);
 }
 
-bool folder_save_round(gp_sweep *sweep, const struct round_news *news, gp_error *error)
+void folder_save_round(gp_sweep *sweep, const struct round_news *news)
 {
-    if (!sweep->folder)
-        return true;
     struct strbuf line = strbuf_new(sweep->step_arena);
-    sweep_journal_round(&line, &sweep->survey, news);
-    return append_to_file(journal_path(sweep), (struct bytes){line.text, line.length}, error);
+    gp_error *error = &sweep->save_error;
+    if (!sweep->folder || error->code)
+        return;
+    if (news)
+        sweep_journal_round(&line, &sweep->survey, news);
+    if (news ? !append_to_file(journal_path(sweep), (struct bytes){line.text, line.length}, error)
+             : !folder_save_start(sweep, error))
+        survey_note(&sweep->survey,
+                    arena_printf(sweep->step_arena, "from round %u on, no round could be saved",
+                                 sweep->step.round + 1));
 }
 
 bool folder_save_reports(gp_sweep *sweep, gp_error *error)
@@ -160,5 +166,7 @@ bool folder_save_reports(gp_sweep *sweep, gp_error *error)
             return false;
         arena_clear(scratch);
     }
-    return true;
+    if (error && sweep->save_error.code)
+        *error = sweep->save_error;
+    return !sweep->save_error.code;
 }

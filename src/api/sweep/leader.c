@@ -71,10 +71,15 @@ bool gp_sweep_set(gp_sweep *sweep, const char *name, const char *value, gp_error
 static bool place_in_fabric(void *context, gp_error *error)
 {
     gp_sweep *sweep = context;
-    return !sweep->fabric || survey_place(&sweep->survey, sweep->fabric) ||
-           fail_usage(error,
-                      "the fabric's dump shows none of these NICs on a switch: neither their "
-                      "GUIDs nor their hosts' and adapters' names are in it");
+    if (!sweep->fabric || survey_place(&sweep->survey, sweep->fabric))
+        return true;
+    if (sweep->options.transport != SWEEP_OVER_MPI)
+        return fail_usage(error, "the fabric's dump shows none of these NICs on a switch: neither "
+                                 "their GUIDs nor their hosts' and adapters' names are in it");
+    survey_note(&sweep->survey,
+                "--fabric was of no use: MPI does not say which NIC it takes, and the "
+                "dump shows none of these hosts with only one");
+    return true;
 }
 
 bool gp_sweep_fabric(gp_sweep *sweep, const gp_fabric *fabric, gp_error *error)
@@ -151,7 +156,8 @@ static bool end_step(gp_sweep *sweep, gp_error *error)
         return hear_openings(sweep, error) && place_in_fabric(sweep, error) &&
                folder_save_start(sweep, error);
     default:
-        return hear_round(sweep, error);
+        sweep->stage = hear_round(sweep) ? STAGE_MEASURING : STAGE_DONE;
+        return true;
     }
 }
 
@@ -162,6 +168,8 @@ static bool take_step(void *context, gp_error *error)
         return false;
     clear_step(sweep);
     sweep->survey.terms = sweep->options.terms;
+    if (sweep->stage == STAGE_DONE)
+        return true;
     if (sweep->stage == STAGE_NEW && sweep->options.transport != SWEEP_OVER_MPI) {
         sweep->stage = STAGE_INTRODUCING;
         order_introductions(sweep);
@@ -173,7 +181,13 @@ static bool take_step(void *context, gp_error *error)
         sweep->stage = STAGE_OPENING;
         return order_openings(sweep, error);
     }
+    bool is_first = sweep->stage == STAGE_OPENING;
     sweep->stage = order_round(sweep) ? STAGE_MEASURING : STAGE_DONE;
+    if (is_first && sweep->stage == STAGE_DONE)
+        survey_note(&sweep->survey,
+                    arena_printf(sweep->step_arena,
+                                 "nothing was measured now: this sweep, of %s, was finished",
+                                 sweep->survey.time));
     return true;
 }
 

@@ -35,8 +35,10 @@ struct gp_sweep {
     VEC(struct rank) ranks;
     struct crew *crews; /* of each node */
     const struct fabric *fabric;
-    const char *folder; /* NULL if it saves nothing */
+    const char *folder;  /* NULL if it saves nothing */
+    gp_error save_error; /* of a round; its code is 0 while all are saved */
     bool is_resumed;
+    VEC(size_t) unheard; /* nodes that fell silent since any but the leader's last answered */
 
     gp_sweep_step step;
     unsigned serial;
@@ -66,9 +68,13 @@ void lay_rails_of_ranks(gp_sweep *sweep);
 bool order_openings(gp_sweep *sweep, gp_error *error);
 bool hear_openings(gp_sweep *sweep, gp_error *error);
 
-/* rounds.c. The first is false when no round is left. */
+/* rounds.c */
+
+/* False when no round is left. */
 bool order_round(gp_sweep *sweep);
-bool hear_round(gp_sweep *sweep, gp_error *error);
+
+/* False if the leader has lost the others. */
+bool hear_round(gp_sweep *sweep);
 
 /* folder.c */
 
@@ -76,7 +82,9 @@ bool hear_round(gp_sweep *sweep, gp_error *error);
 bool folder_open(gp_sweep *sweep, gp_error *error);
 bool folder_read(gp_sweep *sweep, const gp_input *input, gp_error *error);
 bool folder_save_start(gp_sweep *sweep, gp_error *error);
-bool folder_save_round(gp_sweep *sweep, const struct round_news *news, gp_error *error);
+
+/* With no news, all rounds anew. The sweep outlives a failure, which saving the reports tells. */
+void folder_save_round(gp_sweep *sweep, const struct round_news *news);
 bool folder_save_reports(gp_sweep *sweep, gp_error *error);
 
 #endif

@@ -102,6 +102,28 @@ static struct offer *port_offer(const struct premises *premises, rdma_port_list 
     return offer;
 }
 
+static bool shares_a_switch(const struct machine *machine, const struct node *a,
+                            const struct node *b)
+{
+    return class_between(machine, a, b).farthest <= GP_CLASS_PXB;
+}
+
+/* Whether its switch's GPUs would be short of a NIC each. A card's second port is often uncabled.
+ */
+static bool is_missed(const struct premises *premises, offer_list fast, const struct node *nic)
+{
+    size_t gpus = 0, usable = 0;
+    FOR_EACH (gpu, premises->machine->gpus)
+        gpus += shares_a_switch(premises->machine, gpu, nic);
+    FOR_EACH (offer, fast) {
+        const struct node *other = nic_named(premises, offer->function);
+        if (!offer->fault && other->card == nic->card)
+            return false;
+        usable += !offer->fault && shares_a_switch(premises->machine, other, nic);
+    }
+    return usable < gpus;
+}
+
 /* A GPU's nearest fast NICs are wanted. One that is down matters if none so near works. */
 static void want_nearest(const struct premises *premises, offer_list fast, const struct node *gpu)
 {
@@ -113,10 +135,13 @@ static void want_nearest(const struct premises *premises, offer_list fast, const
         nearest = here < nearest ? here : nearest;
         nearest_usable = !offer->fault && here < nearest_usable ? here : nearest_usable;
     }
-    FOR_EACH (offer, fast) {
-        offer->is_wanted |= distances[offer_index] == nearest;
-        offer->is_vital |= distances[offer_index] == nearest && nearest < nearest_usable;
-    }
+    FOR_EACH (offer, fast)
+        if (distances[offer_index] == nearest) {
+            offer->is_wanted = true;
+            offer->is_vital |=
+                nearest < nearest_usable ||
+                (offer->fault && is_missed(premises, fast, nic_named(premises, offer->function)));
+        }
 }
 
 static void want_ports(const struct premises *premises, offer_list offers)

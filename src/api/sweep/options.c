@@ -21,6 +21,7 @@ static const struct setting of_measuring[] = {
     {"time", SETTING_SECONDS, FIELD(seconds), .least = 0.1, .most = 3600},
     {"rounds", SETTING_COUNT, FIELD(terms.rounds), .least = 1, .most = MOST_NODES},
     {"all-pairs", SETTING_FLAG, .offset = FIELD(terms.is_all_pairs)},
+    {"bidir", SETTING_FLAG, .offset = FIELD(is_bidir)},
     {"congestion", SETTING_TEXT, .offset = FIELD(congestion)},
     {"tclass", SETTING_COUNT, FIELD(traffic_class), .most = 255},
     {"gid", SETTING_COUNT, FIELD(gid), .most = 255},
@@ -130,6 +131,8 @@ static const char *find_clash(const struct sweep_options *options)
          options->control || options->port))
         return "with --transport mpi, MPI chooses the way: its own settings take the place of "
                "--nic, --route, --streams, --tclass, --control and --port";
+    if (transport == SWEEP_OVER_MPI && options->is_bidir)
+        return "a ping-pong goes one way at a time, so --bidir is not for --transport mpi";
     if (transport == TRANSPORT_TCP && options->route == ROUTE_DIRECT)
         return "TCP cannot reach GPU memory directly; --route direct needs RDMA";
     if (transport && transport != TRANSPORT_TCP && options->congestion)

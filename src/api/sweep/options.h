@@ -20,6 +20,7 @@ struct sweep_options {
     uint64_t streams, size, traffic_class; /* each 0 for the usual */
     uint64_t gid, port;
     double seconds, timeout;
+    bool is_bidir;
     const char *folder;
     bool resumes, saves_nothing;
     choice_list given; /* all but those three */

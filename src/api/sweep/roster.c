@@ -40,8 +40,10 @@ static void seat_nodes(gp_sweep *sweep)
         node->is_away = !crew->ranks.count;
         node->rank = node->is_away ? UNKNOWN : crew->ranks.at[0];
         absent += node->is_away && !node->silence;
-        FOR_EACH (rail, survey->rails)
+        FOR_EACH (rail, survey->rails) {
             rail->ends[node_index].rank = node->rank;
+            rail->ends[node_index].failures = 0;
+        }
     }
     if (absent)
         survey_note(survey, arena_printf(sweep->step_arena,

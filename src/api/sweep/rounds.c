@@ -10,6 +10,7 @@
 #define MOST_USUAL_STREAMS 16
 
 #define TIMEOUTS_TO_ANSWER 2
+#define SILENCES_OF_A_LOST_LEADER 3
 
 static int streams_between(const gp_sweep *sweep, const struct post *a, const struct post *b)
 {
@@ -93,7 +94,7 @@ static void record_way(gp_sweep *sweep, const json_t *answer, const char *way, u
 }
 
 static const json_t *hear_end(gp_sweep *sweep, struct arena *scratch, uint32_t node,
-                              struct round_news *news)
+                              struct round_news *news, bool *has_contact)
 {
     int rank = sweep->survey.rails.at[sweep->rail]->ends[node].rank;
     if (!sweep->ranks.at[rank].order)
@@ -101,18 +102,46 @@ static const json_t *hear_end(gp_sweep *sweep, struct arena *scratch, uint32_t n
     const json_t *answer = hear_rank(sweep, scratch, node, rank);
     if (!answer)
         VEC_PUSH(sweep->step_arena, news->silent, node);
+    *has_contact |= answer && sweep->survey.nodes.at[node]->rank != 0;
     return answer;
 }
 
-bool hear_round(gp_sweep *sweep, gp_error *error)
+/* When nobody answers any more, it is more likely rank 0 that is cut off than all the others. */
+static bool leader_is_lost(gp_sweep *sweep, const struct round_news *news, bool has_contact)
 {
+    const struct survey *survey = &sweep->survey;
+    size_t others = 0;
+    if (has_contact)
+        sweep->unheard.count = 0;
+    FOR_EACH (node, news->silent)
+        if (!has_contact)
+            VEC_PUSH(sweep->arena, sweep->unheard, node);
+    FOR_EACH (node, survey->nodes)
+        others += !node->is_away && node->rank != 0;
+    if (sweep->unheard.count < (others ? SILENCES_OF_A_LOST_LEADER : 2))
+        return false;
+    FOR_EACH (node, sweep->unheard) {
+        survey->nodes.at[node]->silence = NULL;
+        survey->nodes.at[node]->is_away = false;
+    }
+    FOR_EACH (node, survey->nodes)
+        if (node->rank == 0)
+            node->silence = arena_printf(
+                sweep->arena, "it led the sweep, and in round %u no other node answered it",
+                news->round + 1);
+    return true;
+}
+
+bool hear_round(gp_sweep *sweep)
+{
+    bool has_contact = false;
     struct rail *rail = sweep->survey.rails.at[sweep->rail];
     struct arena *scratch = arena_scratch(sweep->step_arena);
     struct round_news news = {sweep->rail, rail->rounds, .first = rail->measurements.count};
     FOR_EACH (match, sweep->matches) {
-        const json_t *answer = hear_end(sweep, scratch, match.caller, &news);
+        const json_t *answer = hear_end(sweep, scratch, match.caller, &news, &has_contact);
         string_list notes = json_clean_texts(scratch, answer, "notes");
-        hear_end(sweep, scratch, match.partner, &news);
+        hear_end(sweep, scratch, match.partner, &news, &has_contact);
         if (answer) {
             record_way(sweep, answer, "out", match.caller, match.partner);
             record_way(sweep, answer, "in", match.partner, match.caller);
@@ -124,5 +153,7 @@ bool hear_round(gp_sweep *sweep, gp_error *error)
     }
     news.end = rail->measurements.count;
     rail->rounds++;
-    return folder_save_round(sweep, &news, error);
+    bool is_lost = leader_is_lost(sweep, &news, has_contact);
+    folder_save_round(sweep, is_lost ? NULL : &news);
+    return !is_lost;
 }

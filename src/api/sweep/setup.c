@@ -29,7 +29,8 @@ static const json_t *part_for(const struct bids *bids, size_t node, int transpor
 
 static int usual_transport(const struct bids *bids)
 {
-    const gp_sweep *sweep = bids->sweep;
+    gp_sweep *sweep = bids->sweep;
+    const char *lack = NULL;
     size_t able = 0;
     for (size_t i = 0; i < bids->count; i++) {
         offer_list offers =
@@ -39,9 +40,18 @@ static int usual_transport(const struct bids *bids)
         FOR_EACH (offer, offers)
             is_able |= !offer->fault || offer->is_vital;
         able += is_able;
+        if (!is_able && !lack && json_is_true(json_object_get(bids->answers[i], "has_rdma_nic")))
+            lack = offers.count
+                       ? offers.at[0]->fault
+                       : json_clean_text(bids->arena, part_for(bids, i, TRANSPORT_RDMA), "lack");
     }
-    return 2 * able > bids->present && !sweep->survey.is_one_machine ? TRANSPORT_RDMA
-                                                                     : TRANSPORT_TCP;
+    if (sweep->survey.is_one_machine)
+        return TRANSPORT_TCP;
+    if (2 * able <= bids->present && lack)
+        survey_note(&sweep->survey,
+                    arena_printf(bids->arena,
+                                 "this says nothing of RDMA, which was not to be had: %s", lack));
+    return 2 * able > bids->present ? TRANSPORT_RDMA : TRANSPORT_TCP;
 }
 
 static bool read_offers(struct bids *bids, gp_error *error)
@@ -71,7 +81,6 @@ static const char *kept(gp_sweep *sweep, const char *text)
     return text ? arena_strdup(sweep->arena, text) : NULL;
 }
 
-/* An end keeps a fault that it had before the sweep was resumed. */
 static void take_offer(const struct bids *bids, size_t rail, size_t node, const struct offer *offer)
 {
     gp_sweep *sweep = bids->sweep;
@@ -79,7 +88,7 @@ static void take_offer(const struct bids *bids, size_t rail, size_t node, const 
     struct rail_end *end = &whole->ends[node];
     const json_t *answer = bids->answers[node];
     end->rank = sweep->survey.nodes.at[node]->rank;
-    if (!answer || end->fault)
+    if (!answer || (!offer && end->fault))
         return;
     if (!offer) {
         const char *lack =
@@ -101,6 +110,8 @@ static void take_offer(const struct bids *bids, size_t rail, size_t node, const 
     end->names = (string_list){0};
     FOR_EACH (name, offer->names)
         VEC_PUSH(sweep->arena, end->names, kept(sweep, name));
+    if (offer->function)
+        VEC_PUSH(sweep->arena, end->names, kept(sweep, offer->function));
 }
 
 static void make_posts(gp_sweep *sweep, size_t rails)
@@ -109,27 +120,26 @@ static void make_posts(gp_sweep *sweep, size_t rails)
         sweep->crews[i].posts = NEW_ARRAY(sweep->arena, struct post, rails);
 }
 
+static const struct offer *offer_at(offer_list offers, size_t rail)
+{
+    return rail < offers.count ? offers.at[rail] : NULL;
+}
+
 static void resume_rails(const struct bids *bids)
 {
     make_posts(bids->sweep, bids->sweep->survey.rails.count);
     FOR_EACH (rail, bids->sweep->survey.rails)
         for (size_t node = 0; node < bids->count; node++) {
-            const struct offer *same = NULL;
-            FOR_EACH (offer, bids->offers[node])
-                if (bids->sweep->options.nics ? offer_index == rail_index
-                                              : text_equal(offer->nic, rail->ends[node].nic))
-                    same = offer;
+            const struct offer *same =
+                bids->sweep->options.nics ? offer_at(bids->offers[node], rail_index)
+                                          : offer_known_as(bids->offers[node], rail->ends[node].nic,
+                                                           rail->ends[node].names);
             /* One that was silent before it could offer anything stays out. */
             if (!rail->ends[node].nic && !rail->ends[node].fault)
                 bids->sweep->survey.nodes.at[node]->is_away = true;
             else
                 take_offer(bids, rail_index, node, same);
         }
-}
-
-static const struct offer *offer_at(offer_list offers, size_t rail)
-{
-    return rail < offers.count ? offers.at[rail] : NULL;
 }
 
 /* A second port that nobody cabled is no rail. */
@@ -174,9 +184,12 @@ static bool lay_rails(const struct bids *bids, gp_error *error)
     for (size_t i = 0; !lack && i < bids->count; i++)
         lack = json_clean_text(bids->arena, part_for(bids, i, sweep->options.transport), "lack");
     return sweep->survey.rails.count ||
-           fail_usage(error, "there is no rail to sweep over %s: %s",
-                      choice_name(sweep_transport_names, sweep->options.transport),
-                      lack ? lack : "the nodes' NICs are down; --nic names the ones to use");
+           fail_usage(
+               error, "there is no rail to sweep over %s: %s",
+               choice_name(sweep_transport_names, sweep->options.transport),
+               lack
+                   ? lack
+                   : "the nodes' NICs are down, or share one address; --nic names the ones to use");
 }
 
 bool hear_introductions(gp_sweep *sweep, gp_error *error)
@@ -223,6 +236,7 @@ void lay_rails_of_ranks(gp_sweep *sweep)
                                              "part with %zu, or not at all",
                                              survey->rails.count));
         FOR_EACH (rail, survey->rails)
-            rail->ends[node_index].rank = node->is_away ? UNKNOWN : crew->ranks.at[rail_index];
+            rail->ends[node_index] =
+                (struct rail_end){.rank = node->is_away ? UNKNOWN : crew->ranks.at[rail_index]};
     }
 }

@@ -1,5 +1,6 @@
 #include "api/sweep/sweeper.h"
 
+#include "analysis/wire.h"
 #include "api/handles.h"
 #include "api/locator.h"
 #include "api/sweep/offers.h"
@@ -80,6 +81,14 @@ static json_t *transport_json(const struct premises *premises, int transport)
     return json_pack("{so so}", "offers", offers_json(offers), "lack", json_text(lack));
 }
 
+static bool has_rdma_nic(const struct machine *machine)
+{
+    for (size_t i = 0; machine && i < machine->nics.count; i++)
+        if (nic_does_rdma(machine->nics.at[i]) == 1)
+            return true;
+    return false;
+}
+
 static json_t *introduce(gp_sweeper *sweeper, const json_t *order, gp_error *error)
 {
     (void)order;
@@ -93,8 +102,9 @@ static json_t *introduce(gp_sweeper *sweeper, const json_t *order, gp_error *err
                *lack = control ? NULL : text_clean(arena, problem.message);
     json_t *tcp = json_hold(arena, transport_json(&premises, TRANSPORT_TCP)),
            *rdma = json_hold(arena, transport_json(&premises, TRANSPORT_RDMA));
-    return json_hold(arena, json_pack("{sO sO so so}", "tcp", tcp, "rdma", rdma, "control",
-                                      json_text(control), "lack", json_text(lack)));
+    return json_hold(arena, json_pack("{sO sO so so sb}", "tcp", tcp, "rdma", rdma, "control",
+                                      json_text(control), "lack", json_text(lack), "has_rdma_nic",
+                                      has_rdma_nic(sweeper->machine)));
 }
 
 /* "cuda" with no number is the GPU that suits this end: the one at an address, or of that number.

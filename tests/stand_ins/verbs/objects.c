@@ -103,8 +103,11 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *limits
 
 int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *answer)
 {
+    bool is_down = has_quirk("third-port-down") && lid_of(context) == 3;
     *(struct ibv_port_attr *)answer =
-        (struct ibv_port_attr){has_quirk("no-subnet-manager") ? IBV_PORT_INIT : IBV_PORT_ACTIVE,
+        (struct ibv_port_attr){is_down                          ? IBV_PORT_DOWN
+                               : has_quirk("no-subnet-manager") ? IBV_PORT_INIT
+                                                                : IBV_PORT_ACTIVE,
                                .active_mtu = lid_of(context) == 1 ? IBV_MTU_4096 : IBV_MTU_2048,
                                .gid_tbl_len = 2,
                                .max_msg_sz = 1U << 30,
