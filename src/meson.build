@@ -301,7 +301,7 @@ library_sources = files(
 )
 
 # What both commands share.
-frame_sources = files('cli/io.c', 'cli/options.c', 'cli/program.c')
+frame_sources = files('cli/fleet_report.c', 'cli/io.c', 'cli/options.c', 'cli/program.c')
 
 command_sources = files(
   'cli/bench.c',

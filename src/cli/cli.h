@@ -2,6 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include <gpupath/decide.h>
 #include <gpupath/gpupath.h>
 
 #define EXIT_USAGE 2
@@ -21,6 +22,11 @@ struct option_spec {
 #define OPTION_GID {"gid", '\0', "INDEX", "use this RDMA GID, not the best"}
 #define OPTION_TIMEOUT                                                                             \
     {"timeout", '\0', "SECONDS", "give up on a silent peer or a stalled stream (5)"}
+#define OPTIONS_OF_A_FLEET                                                                         \
+    {"golden", '\0', "INPUT", "hold every node to this one, not to the majority"},                 \
+    {"all", 'a', NULL, "show every difference and finding"},                                       \
+    {"csv", '\0', NULL, "write CSV"},                                                              \
+    OPTION_JSON
 /* clang-format on */
 
 struct given_option {
@@ -91,6 +97,10 @@ gp_machine *read_one_machine(const char *operand);
 /* Checks that machine as the options say, and returns what `use` makes of the check. */
 int with_check(const struct arguments *arguments,
                int (*use)(const gp_check *check, const struct arguments *arguments));
+
+/* Runs and prints a fleet as those options say; with 0 threads, on every CPU. */
+int report_fleet(const struct arguments *arguments, unsigned threads,
+                 bool (*add_nodes)(gp_fleet *fleet, void *context, gp_error *error), void *context);
 
 /* By whichever of --json, --csv and the like was given. run_command allows only one. */
 gp_format chosen_format(const struct arguments *arguments);

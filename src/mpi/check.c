@@ -3,7 +3,6 @@
 #include "mpi/world.h"
 
 #include <errno.h>
-#include <gpupath/decide.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,8 +55,9 @@ static bool add_node(gp_fleet *fleet, const char *folder, const char *node, stru
     return is_kept && gp_fleet_add(fleet, &snapshot, error);
 }
 
-static bool gather(gp_fleet *fleet, struct gathering *gathering, gp_error *error)
+static bool gather(gp_fleet *fleet, void *context, gp_error *error)
 {
+    struct gathering *gathering = context;
     if (!make_folder(gathering->folder, error) || !roll_call(&gathering->roll, error))
         return false;
     world_canvass(&(struct canvass){DUTY_SNAPSHOT, SECONDS_TO_ANSWER, order_for, hear, gathering});
@@ -72,28 +72,14 @@ static bool gather(gp_fleet *fleet, struct gathering *gathering, gp_error *error
 
 static int run(const struct arguments *arguments)
 {
-    const char *golden_name = option_value(arguments, "golden");
     if (arguments->operand_count)
         return report_usage(
             arguments->command,
             "check reads the nodes that it runs on; for saved ones, use 'gpupath fleet'");
-    gp_machine *golden = golden_name ? read_one_machine(golden_name) : NULL;
-    if (golden_name && !golden)
-        return EXIT_USAGE;
-    gp_error error;
-    gp_fleet *fleet = gp_fleet_new(&error);
     struct gathering gathering = {.answers =
                                       world_allocate((size_t)world_size(), sizeof(struct answer)),
                                   option_value(arguments, "save")};
-    int status = fleet && gather(fleet, &gathering, &error) &&
-                         (!golden || gp_fleet_golden(fleet, golden, &error)) &&
-                         gp_fleet_run(fleet, 0, &error)
-                     ? print_report(gp_fleet_render(fleet, chosen_format(arguments),
-                                                    render_flags(arguments), &error),
-                                    &error, (int)gp_fleet_outcome(fleet))
-                     : report_error(&error);
-    gp_fleet_free(fleet);
-    gp_machine_free(golden);
+    int status = report_fleet(arguments, 0, gather, &gathering);
     for (size_t i = 0; i < gathering.roll.count; i++)
         free((char *)gathering.answers[i].bytes);
     free(gathering.answers);
@@ -103,10 +89,7 @@ static int run(const struct arguments *arguments)
 
 static const struct option_spec options[] = {
     {"save", '\0', "FOLDER", "keep each node's snapshot here"},
-    {"golden", '\0', "INPUT", "hold every node to this one, not to the majority"},
-    {"all", 'a', NULL, "show every difference and finding"},
-    {"csv", '\0', NULL, "write CSV"},
-    OPTION_JSON,
+    OPTIONS_OF_A_FLEET,
     {0},
 };
 

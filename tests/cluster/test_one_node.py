@@ -3,6 +3,8 @@
 import json
 import os
 import subprocess
+import unittest
+from pathlib import Path
 
 from cluster.case import ClusterCase
 from support.cluster import MPICH, OPEN_MPI
@@ -62,6 +64,13 @@ class WithOpenMpi(Commands, ClusterCase):
         self.make(2)
         answer = self.sweep(*BRIEFLY, "--memory", "cuda", "--route", "bounce", "--size", "64K", status=0, settings={"LD_LIBRARY_PATH": STAND_INS / "gpu"})
         self.assertIn("an emulated device took part, so these rates are not hardware's", answer["notes"])
+
+    @unittest.skipUnless(list(Path("/sys/bus/pci/devices").glob("*")), "this machine has no PCI device to hide")
+    def test_check_names_the_node_that_differs(self):
+        self.make(3)
+        blind = ("unshare", "--mount", "sh", "-c", '[ "$OMPI_COMM_WORLD_RANK" != 1 ] || mount -t tmpfs none /sys; exec "$@"', "sh")
+        answer = self.answer_of(self.launch("check", "--json", wrapper=blind), 1)
+        self.assertEqual([(group["nodes"], bool(group["differences"])) for group in answer["groups"]], [(["node0", "node2"], False), (["node1"], True)])
 
     def test_bad_usage_is_said_once(self):
         self.make(2)

@@ -83,11 +83,11 @@ class Cluster:
     def unplug(self, number, rail="data"):
         self.batch(self.hub, "ip", [f"link set {rail}-{number} down"])
 
-    def command(self, mpi, *arguments, ranks_in_node=1, flags=()):
+    def command(self, mpi, *arguments, ranks_in_node=1, flags=(), wrapper=()):
         """With the launcher in the hub. Rank N is in node N // ranks_in_node."""
         holders = " ".join(str(holder.pid) for holder in self.holders[1:])
         enter = (f'target=$(echo {holders} | cut -d " " -f $((${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} / {ranks_in_node} + 1))); '
                  'exec nsenter --target="$target" --net --uts "$@"')
         # Open MPI's ranks reach their launcher by TCP.
         return [*self.hub, "env", "PMIX_MCA_ptl_tcp_remote_connections=1", "PMIX_MCA_ptl_tcp_if_include=admin",
-                *mpi.launcher(self.count * ranks_in_node, *flags), "sh", "-c", enter, "sh", str(mpi.program), *map(str, arguments)]
+                *mpi.launcher(self.count * ranks_in_node, *flags), "sh", "-c", enter, "sh", *wrapper, str(mpi.program), *map(str, arguments)]

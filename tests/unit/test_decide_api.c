@@ -49,6 +49,19 @@ static void count_calls(void *calls, size_t done, size_t count)
     *(size_t *)calls += done <= count;
 }
 
+static void a_missing_node_fails_its_fleet_with_the_reason(void **state)
+{
+    (void)state;
+    gp_fleet *fleet = gp_fleet_new(&error);
+    assert_false(gp_fleet_add_missing(fleet, "gpu07", NULL, &error));
+    assert_true(gp_fleet_add_missing(fleet, "gpu07", "it did not answer", &error) &&
+                gp_fleet_add(fleet, &healthy_input, &error) && gp_fleet_run(fleet, 1, &error));
+    assert_int_equal(gp_fleet_outcome(fleet), GP_OUTCOME_FAILED);
+    assert_says(gp_fleet_render(fleet, GP_FORMAT_TEXT, 0, &error),
+                "Unreadable: gpu07: it did not answer");
+    gp_fleet_free(fleet);
+}
+
 static void a_fleet_runs_once(void **state)
 {
     (void)state;
@@ -84,6 +97,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(proposals_are_compared), cmocka_unit_test(machines_differ),
+        cmocka_unit_test(a_missing_node_fails_its_fleet_with_the_reason),
         cmocka_unit_test(a_fleet_runs_once), cmocka_unit_test(only_the_live_machine_is_bound)};
     healthy = gp_machine_read(&healthy_input, 1, &error);
     faulty = gp_machine_read(&faulty_input, 1, &error);
