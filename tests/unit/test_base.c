@@ -6,15 +6,15 @@
 #include <string.h>
 #include <time.h>
 
-static bool take_a_megabyte(void *arena, gp_error *error)
+static bool pass_a_megabyte(void *arena, gp_error *error)
 {
     (void)error;
     struct arena *scratch = arena_scratch(arena);
     for (int i = 0; i < 100; i++) {
-        arena_alloc(scratch, 1 << 20, 1);
+        arena_alloc(scratch, (1 << 20) + 1, 1);
         arena_clear(scratch);
     }
-    return arena_alloc(arena_scratch(arena), 1 << 20, 1);
+    return arena_alloc(arena_scratch(arena), (1 << 20) + 1, 1);
 }
 
 static void a_budget_counts_what_is_held(void **state)
@@ -22,12 +22,12 @@ static void a_budget_counts_what_is_held(void **state)
     struct arena *arena = arena_new();
     gp_error error;
     (void)state;
-    assert_true(arena_guard_within(arena, 2 << 20, take_a_megabyte, arena, &error));
-    assert_true(arena_guard_within(arena, 2 << 20, take_a_megabyte, arena, &error));
-    assert_false(arena_guard_within(arena, 1 << 20, take_a_megabyte, arena, &error));
+    assert_true(arena_guard_within(arena, 2 << 20, pass_a_megabyte, arena, &error));
+    assert_true(arena_guard_within(arena, 2 << 20, pass_a_megabyte, arena, &error));
+    assert_false(arena_guard_within(arena, 1 << 20, pass_a_megabyte, arena, &error));
     assert_int_equal(error.code, GP_ERROR_LIMIT);
     assert_non_null(strstr(error.message, "limit of 1 MiB"));
-    assert_true(arena_guard(arena, take_a_megabyte, arena, &error));
+    assert_true(arena_guard(arena, pass_a_megabyte, arena, &error));
     arena_free(arena);
 }
 
