@@ -28,6 +28,24 @@ TREE = r"""-+-[0000:00]-+-00.0  Intel Corporation Device 09a2
 PORT_LIST = """CA     5  1 0x0000000000000a01 4x HDR - SW     2  1 0x0000000000000b01 ( 'gpu01 mlx5_0' - 'leaf1' )
 SW     2  1 0x0000000000000b01 4x HDR - CA     5  1 0x0000000000000a01 ( 'leaf1' - 'gpu01 mlx5_0' )
 """
+# What a generated server's lspci never says.
+DETAILS = b"""17:00.0 3D controller: NVIDIA Corporation GH100 [H100]
+\tSubsystem: NVIDIA Corporation Device [10de:16c1]
+\tFlags: bus master, fast devsel, NUMA node 1
+\tRegion 1: Memory at 2000000000 (64-bit, prefetchable) [size=256M]
+\tMemory at <unassigned> (64-bit, prefetchable)
+\tCapabilities: [bb0 v1] Physical Resizable BAR
+\t\tBAR 1: current size: 128GB, supported: 64MB 128GB
+\tKernel driver in use: nvidia
+18:00.0 Infiniband controller: Mellanox Technologies MT2910 Family [ConnectX-7]
+\tCapabilities: [48] Vital Product Data
+\t\tProduct Name: Adapter card, 200GbE / NDR200 IB
+\t\t\t[PN] Part number: MCX75310AAS-NEAT
+\tCapabilities: [480 v1] Address Translation Service (ATS)
+\t\tATSCtl:\tEnable+, Smallest Translation Unit: 00
+19:00.0 3D controller: NVIDIA Corporation GH100 [H100] (rev ff)
+\t!!! Unknown header type 7f
+"""
 
 
 def files(folder, *patterns):
@@ -50,7 +68,7 @@ def tools():
         Path(file.name).write_text(Server(1).hex_dump())
         verbose = [subprocess.run(["lspci", "-F", file.name, flags], capture_output=True, check=True).stdout for flags in ("-vvv", "-nnPPD")]
     lspci, matrix, rdma, query = samples = files(SAMPLES, "*.txt")
-    return [*samples, dump, *verbose, TREE.encode(), matrix + b"$ ibstat\n" + rdma, lspci + BETWEEN_INPUTS + query,
+    return [*samples, dump, *verbose, DETAILS, TREE.encode(), matrix + b"$ ibstat\n" + rdma, lspci + BETWEEN_INPUTS + query,
             b"ann@node1:~$ ssh -p 22 node2 lspci\n```\n" + lspci + b"```\n", matrix.decode().encode("utf-16"), gzip.compress(rdma, mtime=0),
             prefixed(matrix, b"Jan  2 03:04:05 node1 job[7]: "), prefixed(query, b"[1,0]<stdout>:"), prefixed(lspci, b"node1: ")]
 
@@ -67,6 +85,7 @@ def yaml():
     cluster = b"gpupath: 1\ncluster: {nodes: 8, server: node.yaml, switch: {ports: 8, gbps: 400}, %s}\n"
     return [*files(SAMPLES, "*.yaml"), *files(OTHER_SAMPLES, "*.yaml"), *files(ROOT / "data", "examples/*.yaml", "parts/switches.yaml"),
             cluster % b"topology: dragonfly", cluster % b"tiers: 3, oversubscription: '2:1'",
+            b"gpupath: 1\nparts:\n  S: {kind: switch}\n  G: {kind: gpu, parent: S, internal: true}\n",
             b'gpupath: 1\nneed: {pairing: ["G1:N1"], evidence: support}\n']
 
 
@@ -94,7 +113,14 @@ def archive():
     bare = Server(0).entries()
     sosreport = {f"sos/{path}": value for path, value in {**bare, "sos_commands/pci/lspci_-tv": TREE.encode()}.items()}
     tiny = tar_of({f"sys/bus/pci/devices/0000:01:00.0/{name}": b"0x10de" for name in ("vendor", "device", "class")})[:4096]
-    return [listing(entries), listing(Server(1).use_roce().entries()), listing(bare), listing(sosreport), *files(SAMPLES, "*.tar.gz"),
+    drive, gpu = (f"sys/bus/pci/devices/0000:0{bus}:00.0" for bus in (1, 2))
+    volume = {**{f"{folder}/{name}": value for folder, values in ((drive, (b"0x144d", b"0xa80a", b"0x010802")), (gpu, (b"0x10de", b"0x2330", b"0x030200")))
+                 for name, value in zip(("vendor", "device", "class"), values)},
+              f"{drive}/nvme/nvme0/nvme0n1/nvme0n1p1/partition": b"1", "sys/class/block/dm-0/dm/name": b"data",
+              "sys/class/block/dm-0/slaves/nvme0n1p1": Link(f"/{drive}/nvme/nvme0/nvme0n1/nvme0n1p1"),
+              "proc/mounts": b"/dev/mapper/data /my\\040data ext4 rw,data=journal 0 0\n",
+              "proc/driver/nvidia/gpus/0000:02:00.0/information": b"Model: H100\nGPU UUID: GPU-1\nVideo BIOS: 96.00\n"}
+    return [listing(volume), listing(entries), listing(Server(1).use_roce().entries()), listing(bare), listing(sosreport), *files(SAMPLES, "*.tar.gz"),
             tiny, gzip.compress(tiny, mtime=0), bz2.compress(tiny), lzma.compress(tiny)]
 
 
