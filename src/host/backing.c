@@ -11,7 +11,6 @@
 
 #define MOST_LAYERS 8
 #define MOST_DEVICES 1024
-#define MOUNTS_BYTES ((size_t)16 << 20)
 
 struct search {
     struct fs *root;

@@ -10,6 +10,9 @@
 #include "base/map.h"
 #include "base/vec.h"
 
+/* The most that is read of a table of mounts. */
+#define MOUNTS_BYTES ((size_t)16 << 20)
+
 enum entry_type { ENTRY_MISSING, ENTRY_FILE, ENTRY_FOLDER, ENTRY_LINK };
 
 struct bytes {

@@ -60,12 +60,13 @@ static void add_suspects(struct page *page, const struct diagnosis *diagnosis)
 static void add_rails(struct page *page, const struct diagnosis *diagnosis)
 {
     struct table table = {.alignment = "lrrrr"};
+    double expected = diagnosis->survey->terms.expected_gbps;
     table_heading(page, &table, "Rail|Typical Gb/s|Slow below|Ceiling|Latency us");
     FOR_EACH (rail, diagnosis->survey->rails) {
         const struct standing *standing = &diagnosis->standings[rail_index];
-        const double figures[] = {standing->typical_gbps,
-                                  standing->mark_gbps > 0 ? standing->mark_gbps : NAN,
-                                  standing->ceiling_gbps, standing->typical_latency_us};
+        const double figures[] = {
+            standing->typical_gbps, standing->mark_gbps > 0 ? standing->mark_gbps : NAN,
+            expected > 0 ? expected : standing->ceiling_gbps, standing->typical_latency_us};
         table_cell(page, &table, TINT_NONE, rail->name);
         for (size_t i = 0; i < COUNT_OF(figures); i++)
             table_cell(page, &table, TINT_NONE, figure_text(page->arena, figures[i]));

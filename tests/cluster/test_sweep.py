@@ -201,6 +201,6 @@ class WithOpenMpi(Faults, ClusterCase):
         self.make(4).limit(2, MBITS // 4)
         over_tcp = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "data"}
         answer = self.sweep(*STEADILY, "--transport", "mpi", "--size", "2M", "--tolerance", 40, "--timeout", 20, status=1, settings=over_tcp)
-        self.assertEqual((named(answer), answer["transport"]), ([("node", "node2", "slow")], "mpi"))
+        self.assertEqual((named(answer)[0], answer["exclude"], answer["transport"]), (("node", "node2", "slow"), ["node2"], "mpi"))
         # A link saves up a burst while the message comes back.
         self.assertAlmostEqual(1000 * answer["rails"][0]["typical_gbps"] / MBITS, 1, delta=0.25)

@@ -48,7 +48,7 @@ def is_sanitized():
     return b"AddressSanitizer" in subprocess.run([GPUPATH, "--version"], capture_output=True, env={"ASAN_OPTIONS": "help=1"}).stderr
 
 
-needs_plain_build = unittest.skipIf(is_sanitized(), "too slow under AddressSanitizer; scripts/coverage runs it")
+needs_plain_build = unittest.skipIf(is_sanitized(), "too slow under AddressSanitizer; .ci/run runs it without")
 
 
 def available_mebibytes():

@@ -61,7 +61,7 @@ class Cluster:
             holder.communicate()
 
     def hold(self, unshare, name):
-        script = f"echo {name} >/proc/sys/kernel/hostname || hostname {name}; echo ready; cat"
+        script = f"hostname {name}; echo ready; cat"
         holder = subprocess.Popen([*unshare, "--net", "--uts", "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.holders.append(holder)
         assert holder.stdout.readline() == b"ready\n"

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define MOUNTS_BYTES ((size_t)16 << 20)
-
 enum { SOURCE, POINT, TYPE, OPTIONS, FIELDS };
 
 static bool is_fit_file_system(const char *type, const char *options)
