@@ -197,6 +197,9 @@ static bool read_line(struct reading *reading, struct strbuf line, choice_list *
         return true;
     json_t *json = json_read(line.arena, text, line.length - (size_t)(text - line.text), NULL,
                              "these saved rounds are damaged", &problem);
+    if (!reading->node_count && !json && strstr(text, JOURNAL_KEY))
+        return refuse(reading, "the heading is not one JSON object, as when lines have a prefix or "
+                               "end in CR alone; give the file as it was saved");
     if (!reading->node_count)
         return read_heading(reading, json, settings);
     if (!json)

@@ -156,7 +156,8 @@ class Reports(ClusterCase):
                                ("", "is empty"), ("".join(lines[:3]), "end among the nodes"), ("".join(lines[:5] + lines[6:]), ":6: .*missing or repeated"),
                                (text.replace("gpu02", "gpu01"), ":3: .*listed twice"), (text.replace("[[0, 3,", "[[0, 4,"), ":6: .*not between two"),
                                (text.replace('"round": 2,', '"round": 2'), ":7: .*damaged"), (text.replace("rdma", "smoke"), ":1: .*'smoke' is no value"),
-                               (text.replace('"transport": "rdma"', '"save": "x"'), ":1: .*setting 'save'"), (text.encode("utf-16"), "UTF-16")):
+                               (text.replace('"transport": "rdma"', '"save": "x"'), ":1: .*setting 'save'"), (text.encode("utf-16"), "UTF-16"),
+                               ("".join(f"node1: {line}" for line in lines), ":1: .*a prefix"), (text.replace("\n", "\r"), ":1: .*CR alone")):
             with self.subTest(words):
                 self.assertRegex(self.report(self.file(damaged), status=2).stderr, words)
         self.assertIn("rounds.jsonl: cannot open", self.report(self.folder, status=2).stderr)

@@ -18,7 +18,7 @@ static const struct setting of_measuring[] = {
     {"route", SETTING_CHOICE, FIELD(route), .choices = route_names},
     {"streams", SETTING_COUNT, FIELD(streams), .least = 1, .most = MOST_STREAMS},
     {"size", SETTING_BYTES, FIELD(size), .least = 1, .most = LARGEST_MESSAGE},
-    {"time", SETTING_SECONDS, FIELD(seconds), .least = 0.1, .most = 3600},
+    {"time", SETTING_SECONDS, FIELD(seconds), .least = 0.02, .most = 3600},
     {"rounds", SETTING_COUNT, FIELD(terms.rounds), .least = 1, .most = MOST_NODES},
     {"all-pairs", SETTING_FLAG, .offset = FIELD(terms.is_all_pairs)},
     {"bidir", SETTING_FLAG, .offset = FIELD(is_bidir)},
