@@ -21,9 +21,9 @@ class Mpi:
         return [f"mpirun.{self.name}", *self.flags.split(), *flags, "-n", str(ranks)]
 
     def environment(self):
-        # Both leak, in modules that are unloaded before a suppression could name them.
+        # Both leak, in modules that are unloaded before a suppression could name them; and free enough to fill a quarantine.
         return {**os.environ, **self.settings, "HWLOC_COMPONENTS": "-gl,-opencl", "RES_OPTIONS": "attempts:0",
-                "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+                "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0:quarantine_size_mb=16"}
 
 
 OPEN_MPI = Mpi("openmpi", "--allow-run-as-root --oversubscribe --bind-to none",
