@@ -84,6 +84,7 @@ void print_inputs_help(void);
 
 /* Each prints to stderr and returns the exit status. */
 int report_error(const gp_error *error);
+int report_failed_output(void); /* with errno */
 int report_usage(const struct command *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

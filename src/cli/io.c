@@ -30,6 +30,12 @@ int report_error(const gp_error *error)
     return EXIT_USAGE;
 }
 
+int report_failed_output(void)
+{
+    fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));
+    return EXIT_USAGE;
+}
+
 /* A script may have taken the words from a file's name. */
 static void hide_controls(char *text)
 {
@@ -144,9 +150,8 @@ int print_report(char *report, const gp_error *error, int status)
     if (!report)
         return report_error(error);
     if (fputs(report, stdout) == EOF || fflush(stdout)) {
-        fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));
+        status = report_failed_output();
         clearerr(stdout);
-        status = EXIT_USAGE;
     }
     free(report);
     return status;

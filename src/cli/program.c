@@ -1,7 +1,6 @@
 /* What gpupath and gpupath-mpi do alike, before and after a command. */
 #include "cli/cli.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,9 +67,5 @@ int run_program(int argc, char **argv)
 {
     outlive_failed_writes();
     int status = dispatch(argc, argv);
-    if (fflush(stdout) || ferror(stdout)) {
-        fprintf(stderr, "%s: cannot write the output: %s\n", program.name, strerror(errno));
-        return EXIT_USAGE;
-    }
-    return status;
+    return fflush(stdout) || ferror(stdout) ? report_failed_output() : status;
 }

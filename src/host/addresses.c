@@ -49,8 +49,7 @@ own_address_list own_addresses(struct arena *arena)
 const char *interface_towards(struct arena *arena, const union address *far)
 {
     union address anywhere = {.v6.sin6_family = far->any.sa_family};
-    char name[IF_NAMESIZE];
-    return if_indextoname(route_interface(&anywhere, far), name) ? text_clean(arena, name) : NULL;
+    return route_interface(arena, &anywhere, far);
 }
 
 /* Only the routing table is asked, about an address that is reserved for documentation. */
@@ -70,9 +69,7 @@ bool subnet_parse(const char *text, struct subnet *subnet)
     if (!known(bits) || (size_t)(slash - text) >= sizeof host)
         return false;
     snprintf(host, sizeof host, "%.*s", (int)(slash - text), text);
-    if (inet_pton(AF_INET, host, &address.v4.sin_addr) == 1)
-        address.any.sa_family = AF_INET;
-    else if (inet_pton(AF_INET6, host, &address.v6.sin6_addr) != 1)
+    if (!address_from_figures(host, &address))
         return false;
     *subnet = (struct subnet){address_bytes(&address),
                               (unsigned)bits +

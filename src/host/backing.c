@@ -85,7 +85,7 @@ static const char *option_in(struct arena *arena, const char *options, const cha
 
 static void add_interfaces_to(struct search *search, const char *host)
 {
-    string_list names = host ? interfaces_towards(search->root, host) : (string_list){0};
+    string_list names = host ? ports_towards(search->root, host) : (string_list){0};
     FOR_EACH (name, names)
         string_list_add_once(search->root->arena, &search->found, name);
 }

@@ -1,6 +1,6 @@
 #include "host/interface.h"
-#include "base/path.h"
 
+#include "base/path.h"
 #include "base/scan.h"
 #include "base/text.h"
 #include "host/route.h"
@@ -93,7 +93,7 @@ const char *interface_of_socket(struct arena *arena, int socket)
         return "lo";
     if (!getsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, name, &(socklen_t){sizeof name}) && *name)
         return text_clean_n(arena, name, sizeof name);
-    return if_indextoname(route_interface(&local, &peer), name) ? text_clean(arena, name) : NULL;
+    return route_interface(arena, &local, &peer);
 }
 
 static void add_ports_beneath(struct fs *root, const char *name, string_list *ports)
@@ -105,13 +105,11 @@ static void add_ports_beneath(struct fs *root, const char *name, string_list *po
         string_list_add_once(root->arena, ports, name);
 }
 
-string_list interfaces_towards(struct fs *root, const char *host)
+string_list ports_towards(struct fs *root, const char *host)
 {
     union address address = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(1)}};
     string_list ports = {0};
-    if (inet_pton(AF_INET, host, &address.v4.sin_addr) == 1)
-        address.any.sa_family = AF_INET;
-    else if (inet_pton(AF_INET6, host, &address.v6.sin6_addr) != 1)
+    if (!address_from_figures(host, &address))
         return ports;
     /* Connecting a datagram socket only asks the routing table, and sends nothing. */
     int *asker = descriptor_slot(root->arena);

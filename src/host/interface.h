@@ -17,7 +17,7 @@ struct interface interface_describe(struct fs *root, const char *name);
 int interface_bond_mbps(struct fs *root, const char *name);
 
 /* The ports by which this machine would reach a numeric address, beneath any bond or VLAN. */
-string_list interfaces_towards(struct fs *root, const char *host);
+string_list ports_towards(struct fs *root, const char *host);
 
 /* The one that a connection sends by, or NULL. */
 const char *interface_of_socket(struct arena *arena, int socket);

@@ -1,6 +1,9 @@
 #include "host/route.h"
 
+#include "base/text.h"
+
 #include <linux/rtnetlink.h>
+#include <net/if.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,7 +40,7 @@ static unsigned interface_in(const struct message *answer, size_t size)
     return index;
 }
 
-unsigned route_interface(const union address *from, const union address *to)
+static unsigned interface_index(const union address *from, const union address *to)
 {
     unsigned char bits = to->any.sa_family == AF_INET ? 32 : 128;
     struct message message = {
@@ -57,4 +60,10 @@ unsigned route_interface(const union address *from, const union address *to)
     return size > 0 && message.header.nlmsg_type == RTM_NEWROUTE
                ? interface_in(&message, (size_t)size)
                : 0;
+}
+
+const char *route_interface(struct arena *arena, const union address *from, const union address *to)
+{
+    char name[IF_NAMESIZE];
+    return if_indextoname(interface_index(from, to), name) ? text_clean(arena, name) : NULL;
 }

@@ -4,7 +4,8 @@
 
 #include "host/socket.h"
 
-/* The index of the interface that a packet between the two would leave by, or 0. */
-unsigned route_interface(const union address *from, const union address *to);
+/* The interface that a packet between the two would leave by, or NULL. */
+const char *route_interface(struct arena *arena, const union address *from,
+                            const union address *to);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -53,6 +54,13 @@ static union address unmapped(union address address)
     union address plain = {.v4 = {.sin_family = AF_INET, .sin_port = address.v6.sin6_port}};
     memcpy(&plain.v4.sin_addr, address.v6.sin6_addr.s6_addr + 12, sizeof plain.v4.sin_addr);
     return plain;
+}
+
+bool address_from_figures(const char *text, union address *address)
+{
+    bool is_v4 = inet_pton(AF_INET, text, &address->v4.sin_addr) == 1;
+    address->any.sa_family = is_v4 ? AF_INET : AF_INET6;
+    return is_v4 || inet_pton(AF_INET6, text, &address->v6.sin6_addr) == 1;
 }
 
 union address address_of_socket(int socket)

@@ -19,6 +19,9 @@ typedef VEC(union address) address_list;
 /* Empty on error. */
 address_list address_resolve(struct arena *arena, const char *host, unsigned port, gp_error *error);
 
+/* Of an IPv4 or IPv6 address in figures; nothing is looked up. Leaves the port. */
+bool address_from_figures(const char *text, union address *address);
+
 union address address_of_socket(int socket);
 union address address_of_peer(int socket);
 

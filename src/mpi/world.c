@@ -100,13 +100,12 @@ static void post(struct parcel *parcel, int rank, int tag, char letter, const ch
 }
 
 /* MPI may yet touch the bytes of one that has not ended, so those are never freed. */
-static bool settle(struct parcel *parcel, double deadline)
+static void settle(struct parcel *parcel, double deadline)
 {
     if (ends_by(&parcel->request, deadline))
-        return true;
+        return;
     world_abandon(&parcel->request);
     parcel->bytes = NULL;
-    return false;
 }
 
 /* False if none is waiting. The bytes are NULL if it broke off. */

@@ -34,8 +34,7 @@ const char *sweep_headline(struct arena *arena, const struct diagnosis *diagnosi
 static void add_suspects(struct page *page, const struct diagnosis *diagnosis)
 {
     const struct survey *survey = diagnosis->survey;
-    size_t count = diagnosis->suspects.count,
-           shown = page->flags & GP_RENDER_ALL || count < MOST_SUSPECTS ? count : MOST_SUSPECTS;
+    size_t count = diagnosis->suspects.count, shown = page_shown(page, count, MOST_SUSPECTS);
     for (size_t i = 0; i < shown; i++) {
         const struct suspect *suspect = &diagnosis->suspects.at[i];
         bool needs_rail = survey->rails.count > 1 &&
@@ -60,13 +59,12 @@ static void add_suspects(struct page *page, const struct diagnosis *diagnosis)
 static void add_rails(struct page *page, const struct diagnosis *diagnosis)
 {
     struct table table = {.alignment = "lrrrr"};
-    double expected = diagnosis->survey->terms.expected_gbps;
     table_heading(page, &table, "Rail|Typical Gb/s|Slow below|Ceiling|Latency us");
     FOR_EACH (rail, diagnosis->survey->rails) {
         const struct standing *standing = &diagnosis->standings[rail_index];
-        const double figures[] = {
-            standing->typical_gbps, standing->mark_gbps > 0 ? standing->mark_gbps : NAN,
-            expected > 0 ? expected : standing->ceiling_gbps, standing->typical_latency_us};
+        const double figures[] = {standing->typical_gbps,
+                                  standing->mark_gbps > 0 ? standing->mark_gbps : NAN,
+                                  rail_expected_gbps(standing), standing->typical_latency_us};
         table_cell(page, &table, TINT_NONE, rail->name);
         for (size_t i = 0; i < COUNT_OF(figures); i++)
             table_cell(page, &table, TINT_NONE, figure_text(page->arena, figures[i]));

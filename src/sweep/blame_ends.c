@@ -160,12 +160,13 @@ static void blame_node(struct diagnosis *diagnosis, struct leaf_tally **tallies,
         accuse(diagnosis, nics[i]);
 }
 
-static void blame_silence(struct diagnosis *diagnosis, size_t node, const char *message)
+static void blame_silence(struct diagnosis *diagnosis, size_t node)
 {
+    const struct survey_node *silent = diagnosis->survey->nodes.at[node];
     diagnosis->is_excluded[node] = true;
     accuse(diagnosis,
-           (struct suspect){SUSPECT_NODE, PROBLEM_SILENT, (int)node, UNKNOWN, UNKNOWN,
-                            diagnosis->survey->nodes.at[node]->name, message,
+           (struct suspect){SUSPECT_NODE, PROBLEM_SILENT, (int)node, UNKNOWN, UNKNOWN, silent->name,
+                            silent->silence,
                             "see that it is alive, and that the network that MPI uses reaches it",
                             .gbps = NAN, .expected_gbps = NAN});
 }
@@ -179,7 +180,7 @@ void blame_ends(struct diagnosis *diagnosis)
         tallies[rail] = tally_leaves(diagnosis->arena, &diagnosis->standings[rail]);
     FOR_EACH (node, survey->nodes)
         if (node->silence)
-            blame_silence(diagnosis, node_index, node->silence);
+            blame_silence(diagnosis, node_index);
         else
             blame_node(diagnosis, tallies, node_index);
 }

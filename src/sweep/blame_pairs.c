@@ -12,7 +12,7 @@ static void blame_pair(struct diagnosis *diagnosis, size_t rail, const struct co
     const struct survey *survey = diagnosis->survey;
     size_t slower = couple->best_gbps[1] < couple->best_gbps[0];
     uint32_t from = couple->ends[slower], to = couple->ends[!slower];
-    bool are_good = standing->ends[from].state == END_GOOD && standing->ends[to].state == END_GOOD;
+    bool are_good = couple_has_good_ends(standing, couple);
     struct suspect suspect = {
         SUSPECT_PAIR,
         couple->error ? PROBLEM_FAILED : PROBLEM_SLOW,

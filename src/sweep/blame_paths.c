@@ -127,7 +127,7 @@ static crossed_list set_aside(struct inquiry *inquiry, const struct crossed *cul
         inquiry->trips.at[trip_index].is_set_aside = true;
         inquiry->all--;
         inquiry->slow -= trip.is_slow;
-        *gbps = fmin(*gbps, fminf(trip.couple->best_gbps[0], trip.couple->best_gbps[1]));
+        *gbps = fmin(*gbps, couple_lower_gbps(trip.couple));
     }
     FOR_EACH (other, candidates)
         if (!other->all && !known(other->end))

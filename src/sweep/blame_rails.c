@@ -12,11 +12,9 @@ void accuse_rail(struct diagnosis *diagnosis, size_t rail, enum problem problem,
                  const char *message, const char *fix)
 {
     const struct standing *standing = &diagnosis->standings[rail];
-    double expected = diagnosis->survey->terms.expected_gbps;
-    accuse(diagnosis,
-           (struct suspect){SUSPECT_RAIL, problem, UNKNOWN, UNKNOWN, (int)rail,
-                            standing->rail->name, message, fix, standing->typical_gbps,
-                            .expected_gbps = expected > 0 ? expected : standing->ceiling_gbps});
+    accuse(diagnosis, (struct suspect){SUSPECT_RAIL, problem, UNKNOWN, UNKNOWN, (int)rail,
+                                       standing->rail->name, message, fix, standing->typical_gbps,
+                                       .expected_gbps = rail_expected_gbps(standing)});
 }
 
 static void blame_if_down(struct diagnosis *diagnosis, size_t rail)
@@ -57,7 +55,7 @@ static bool blame_if_below_ceiling(struct diagnosis *diagnosis, size_t rail)
     const struct standing *standing = &diagnosis->standings[rail];
     struct arena *arena = diagnosis->arena;
     bool is_given = survey->terms.expected_gbps > 0;
-    double expected = is_given ? survey->terms.expected_gbps : standing->ceiling_gbps,
+    double expected = rail_expected_gbps(standing),
            percent = 100 * standing->typical_gbps / expected;
     if (isnan(expected) && !isnan(standing->typical_gbps) && !survey->is_one_machine)
         string_list_add_once(arena, &diagnosis->notes,
@@ -132,7 +130,7 @@ static void note_if_outrun(struct diagnosis *diagnosis, size_t rail)
     const struct standing *standing = &diagnosis->standings[rail];
     double best = 0;
     FOR_EACH (couple, standing->couples)
-        best = fmax(best, fminf(couple.best_gbps[0], couple.best_gbps[1]));
+        best = fmax(best, couple_lower_gbps(&couple));
     if (standing->typical_gbps < LAGGARD_SHARE * best && !diagnosis->survey->is_one_machine)
         VEC_PUSH(
             diagnosis->arena, diagnosis->notes,

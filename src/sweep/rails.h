@@ -13,7 +13,7 @@ struct offer {
     const char *fault;
     string_list names;
     double gbps;     /* its port's, or NAN */
-    bool is_wanted;  /* one of the node's best, or named by the user */
+    bool is_wanted;  /* one of the node's best */
     bool is_vital;   /* it is down, and a GPU is the worse for it */
     bool is_way_out; /* the default route leaves by it */
 };

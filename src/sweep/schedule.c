@@ -118,11 +118,6 @@ static void match_with_good(struct retest *retest, uint32_t suspect)
     good->at[chosen] = good->at[--good->count];
 }
 
-static double lower_rate(const struct couple *couple)
-{
-    return fminf(couple->best_gbps[0], couple->best_gbps[1]);
-}
-
 /* The one that is nearest to being proven, and then the slowest. */
 static int by_promise(const void *left, const void *right)
 {
@@ -130,19 +125,18 @@ static int by_promise(const void *left, const void *right)
                         *b = *(const struct couple *const *)right;
     if (a->tries != b->tries)
         return a->tries > b->tries ? -1 : 1;
-    return lower_rate(a) != lower_rate(b) ? (lower_rate(a) < lower_rate(b) ? -1 : 1)
-           : a < b                        ? -1
-                                          : 1;
+    double first = couple_lower_gbps(a), second = couple_lower_gbps(b);
+    if (first != second)
+        return first < second ? -1 : 1;
+    return a < b ? -1 : 1;
 }
 
 static bool is_worth_a_try(const struct retest *retest, const struct couple *couple)
 {
     const struct standing *standing = &retest->standing;
-    bool are_good = standing->ends[couple->ends[0]].state == END_GOOD &&
-                    standing->ends[couple->ends[1]].state == END_GOOD;
     return !couple->error && couple_is_slow(standing, couple) &&
-           !(standing->survey->terms.is_all_pairs && are_good &&
-             lower_rate(couple) >= FAR_BELOW * standing->typical_gbps);
+           !(standing->survey->terms.is_all_pairs && couple_has_good_ends(standing, couple) &&
+             couple_lower_gbps(couple) >= FAR_BELOW * standing->typical_gbps);
 }
 
 /* A slow pair of good ends has a bad path, or met other flows. Only running it alone can tell. */

@@ -247,6 +247,12 @@ bool rail_is_mixed(const struct standing *standing)
     return standing->held >= FEWEST_OF_A_KIND && 4 * standing->held > standing->survey->nodes.count;
 }
 
+double rail_expected_gbps(const struct standing *standing)
+{
+    double given = standing->survey->terms.expected_gbps;
+    return given > 0 ? given : standing->ceiling_gbps;
+}
+
 bool rail_is_down(const struct standing *standing)
 {
     return standing->faults > 1 && 2 * standing->faults > standing->survey->nodes.count;
@@ -277,6 +283,17 @@ struct standing standing_of(struct arena *arena, const struct survey *survey,
     find_relapses(scratch, &standing);
     arena_clear(scratch);
     return standing;
+}
+
+double couple_lower_gbps(const struct couple *couple)
+{
+    return fminf(couple->best_gbps[0], couple->best_gbps[1]);
+}
+
+bool couple_has_good_ends(const struct standing *standing, const struct couple *couple)
+{
+    return standing->ends[couple->ends[0]].state == END_GOOD &&
+           standing->ends[couple->ends[1]].state == END_GOOD;
 }
 
 bool couple_is_slow(const struct standing *standing, const struct couple *couple)

@@ -65,6 +65,9 @@ struct standing {
 struct standing standing_of(struct arena *arena, const struct survey *survey,
                             const struct rail *rail);
 
+/* What --expect gave, or else the predicted ceiling. */
+double rail_expected_gbps(const struct standing *standing);
+
 /* Most of its ends cannot be measured, so no one of them is to blame. */
 bool rail_is_down(const struct standing *standing);
 
@@ -76,6 +79,8 @@ bool rate_is_slow(const struct standing *standing, double gbps);
 bool end_is_at_fault(const struct standing *standing, size_t end);
 bool end_is_cleared(const struct standing *standing, size_t end);
 bool way_is_cleared(const struct standing *standing, size_t end, enum way way);
+double couple_lower_gbps(const struct couple *couple);
+bool couple_has_good_ends(const struct standing *standing, const struct couple *couple);
 bool couple_is_slow(const struct standing *standing, const struct couple *couple);
 bool couple_is_proven_slow(const struct standing *standing, const struct couple *couple);
 

@@ -60,7 +60,6 @@ json_t *introduction_json(const struct testimony *testimony)
     return json;
 }
 
-/* Nothing that we measure is negative, or larger than a petabyte count. */
 static struct ceiling read_ceiling(struct arena *arena, const json_t *json)
 {
     struct ceiling ceiling = {json_figure(json, "gbps"),

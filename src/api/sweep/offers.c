@@ -28,7 +28,6 @@ static void locate(const struct premises *premises, const struct pairing *pairin
                    struct offer *offer, const struct node *nic)
 {
     int best = INT_MAX;
-    offer->function = nic->address_text;
     FOR_EACH (pair, pairing->pairs) {
         int score = 2 * distance(premises->machine, pair->gpu, nic) + (pair->peer != nic);
         if (score < best)

@@ -32,6 +32,8 @@ static int usual_transport(const struct bids *bids)
     gp_sweep *sweep = bids->sweep;
     const char *lack = NULL;
     size_t able = 0;
+    if (sweep->survey.is_one_machine)
+        return TRANSPORT_TCP;
     for (size_t i = 0; i < bids->count; i++) {
         offer_list offers =
             offers_read(bids->arena, json_object_get(part_for(bids, i, TRANSPORT_RDMA), "offers"));
@@ -45,8 +47,6 @@ static int usual_transport(const struct bids *bids)
                        ? offers.at[0]->fault
                        : json_clean_text(bids->arena, part_for(bids, i, TRANSPORT_RDMA), "lack");
     }
-    if (sweep->survey.is_one_machine)
-        return TRANSPORT_TCP;
     if (2 * able <= bids->present && lack)
         survey_note(&sweep->survey,
                     arena_printf(bids->arena,
