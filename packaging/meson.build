@@ -9,7 +9,8 @@ import('pkgconfig').generate(
 
 doc_dir = get_option('datadir') / 'doc' / 'gpupath'
 install_data('../README.md', '../LICENSE', install_dir: doc_dir, install_tag: 'doc')
-foreach folder : ['docs', 'examples']
+# The manual links to the other three.
+foreach folder : ['docs', 'examples', 'data', 'include']
   install_subdir('..' / folder, install_dir: doc_dir, install_tag: 'doc')
 endforeach
 

@@ -6,6 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from docs.pages import PAGES
 from install.products import (assert_checks, commands_of, declared_functions, installation, installed_programs,
                               library_folder, listed, new_folder, run, start_server)
 from support.harness import ROOT
@@ -39,6 +40,12 @@ class Library(unittest.TestCase):
             self.assertTrue((installation() / "share" / file).is_file(), file)
         report = run(installation() / "bin/gpupath-mpi", "report", ROOT / "tests/cluster/samples/rounds-v1.jsonl", "--exclude", status=1)
         self.assertEqual(report.stdout, "node[1,3]\n")
+
+    def test_the_manual_leads_only_to_installed_files(self):
+        links = [(page.name, link.partition("#")[0]) for page in PAGES for link in page.links if "://" not in link]
+        self.assertIn(("docs/library.md", "../include/gpupath/gpupath.h"), links)
+        manual = installation() / "share/doc/gpupath"
+        self.assertEqual([(page, link) for page, link in links if not ((manual / page).parent / link).exists()], [])
 
     @unittest.skipUnless(Path("/etc/debian_version").exists(), "other systems may not look under /usr/local")
     def test_it_goes_where_pkg_config_looks(self):
