@@ -5,8 +5,8 @@ fenced = [
 ]
 fuzz_objects = static_library(
   'fuzz-targets',
-  'control.c', 'fences.c', 'files.c', 'listing.c', 'loop_journal.c', 'sound.c',
-  'targets.c', 'use.c', 'words.c',
+  'answers.c', 'control.c', 'fences.c', 'files.c', 'listing.c', 'loop_journal.c',
+  'sound.c', 'targets.c', 'use.c', 'words.c',
   c_args: '-DSNAPSHOT="@0@"'.format(meson.current_source_dir() / '../samples/snapshot-v1.tar.gz'),
   include_directories: includes,
   dependencies: dependencies,

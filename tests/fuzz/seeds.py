@@ -150,6 +150,28 @@ def sweep():
             saved_rounds(4, lambda a, b: (None, None, None, "refused") if a + b == 1 else (390, 2, 397, None), [[3, "no answer"]])]
 
 
+def answers():
+    def script(settings, nodes, *paragraphs):
+        return f"{settings}\n{nodes}\n".encode() + "\n\n".join(
+            "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines) for lines in paragraphs).encode()
+
+    def introduction(node, transport, fault=None):
+        offers = [{"nic": f"nic{rail}", "function": f"0000:1{rail}:00.0", "address": f"192.0.2.{node}", "gpu": f"0000:2{rail}:00.0", "names": [f"nic{rail}"],
+                   "fault": fault if rail else None, "gbps": 400, "wanted": True, "vital": bool(fault), "way_out": False} for rail in range(2)]
+        return {transport: {"offers": offers, "lack": None}, "control": f"192.0.2.{node}", "lack": None, "has_rdma_nic": True}
+
+    def reading(gbps, error=None):
+        way = {"gbps": gbps, "ceiling": 397, "error": error}
+        return {"out": way, "in": way, "latency": 2, "notes": ["n"]}
+
+    opened = [{"ends": [{"port": 9, "fault": None}] * 2}]
+    mostly_good = [*[reading(390)] * 4, reading(190), reading(390), reading(None, "refused")]
+    return [script("tolerance=10", "a b c d e", [introduction(node, "rdma", "down" if node == 3 else None) for node in range(5)], opened, mostly_good),
+            script("all-pairs=on", "a b c d", [*(introduction(node, "tcp") for node in range(3)), "it is out of memory"], opened, [*mostly_good, "-"]),
+            script("transport=rdma nic=nic0,nic1 memory=cuda port=9 expect=400", "a a", [introduction(1, "rdma")], opened, [reading(90)]),
+            script("transport=mpi rounds=2", "a a b b c c c", ["-"], [*opened, *opened, {"ends": [{"fault": "no GPU"}]}], mostly_good)]
+
+
 def control():
     def script(*lines):
         return "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines).encode()
@@ -176,7 +198,7 @@ def words():
 
 
 TARGETS = {"tools": tools, "xml": xml, "yaml": yaml, "json": saved_json, "archive": archive, "fabric": fabric, "sweep": sweep,
-           "control": control, "words": words}
+           "answers": answers, "control": control, "words": words}
 
 
 def write(target, folder):

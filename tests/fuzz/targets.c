@@ -13,7 +13,8 @@ fuzz_target *target_named(const char *name)
         fuzz_target *target;
     } targets[] = {{"tools", fuzz_machine}, {"xml", fuzz_machine},     {"yaml", fuzz_yaml},
                    {"json", fuzz_json},     {"archive", fuzz_archive}, {"fabric", fuzz_fabric},
-                   {"sweep", fuzz_sweep},   {"control", fuzz_control}, {"words", fuzz_words}};
+                   {"sweep", fuzz_sweep},   {"answers", fuzz_answers}, {"control", fuzz_control},
+                   {"words", fuzz_words}};
     for (size_t i = 0; name && i < COUNT_OF(targets); i++)
         if (!strcmp(name, targets[i].name))
             return targets[i].target;

@@ -6,7 +6,6 @@
 #include <gpupath/fabric.h>
 #include <gpupath/parts.h>
 #include <gpupath/plan.h>
-#include <gpupath/sweep.h>
 #include <string.h>
 
 #define RENDERS(call, subject, format)                                                             \
@@ -179,15 +178,20 @@ bool use_cluster(const gp_input *input, gp_error *error)
     return explained(done, error);
 }
 
+bool use_verdict(gp_sweep *sweep, gp_error *error)
+{
+    return gp_sweep_conclude(sweep, error) && RENDERS_TEXT_AND_JSON(gp_sweep_render, sweep) &&
+           RENDERS(gp_sweep_render, sweep, GP_FORMAT_CSV) &&
+           RENDERS(gp_sweep_render, sweep, GP_FORMAT_SVG) &&
+           is_rendered(gp_sweep_exclusions_render(sweep, error), GP_FORMAT_TEXT);
+}
+
 bool use_sweep_in(const gp_input *input, const gp_input *cables, gp_error *error)
 {
     gp_sweep *sweep = gp_sweep_read(input, error);
     gp_fabric *fabric = sweep && cables ? gp_fabric_read(cables, error) : NULL;
     bool done = sweep && (!cables || (fabric && gp_sweep_fabric(sweep, fabric, error))) &&
-                gp_sweep_conclude(sweep, error) && RENDERS_TEXT_AND_JSON(gp_sweep_render, sweep) &&
-                RENDERS(gp_sweep_render, sweep, GP_FORMAT_CSV) &&
-                RENDERS(gp_sweep_render, sweep, GP_FORMAT_SVG) &&
-                is_rendered(gp_sweep_exclusions_render(sweep, error), GP_FORMAT_TEXT);
+                use_verdict(sweep, error);
     gp_sweep_free(sweep);
     gp_fabric_free(fabric);
     return explained(done, error);

@@ -6,6 +6,7 @@
 #define TESTS_FUZZ_USE_H
 
 #include <gpupath/gpupath.h>
+#include <gpupath/sweep.h>
 
 bool use_machines(const gp_input *inputs, size_t count, gp_error *error);
 bool use_machine(const gp_input *input, gp_error *error);
@@ -17,5 +18,8 @@ bool use_catalog(const gp_input *input, gp_error *error);
 bool use_cluster(const gp_input *input, gp_error *error);
 bool use_sweep(const gp_input *input, gp_error *error);
 bool use_sweep_in(const gp_input *input, const gp_input *cables, gp_error *error);
+
+/* Of one that is read, or has run. The caller judges the error. */
+bool use_verdict(gp_sweep *sweep, gp_error *error);
 
 #endif
