@@ -45,7 +45,7 @@ static int run(const struct arguments *arguments)
     /* The command takes this process's place, so its status and its signals need no passing on. */
     execvp(arguments->operands[0], arguments->operands);
     status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    fprintf(stderr, "gpupath: cannot run %s: %s\n", arguments->operands[0], strerror(errno));
+    print_notice("gpupath: cannot run %s: %s", arguments->operands[0], strerror(errno));
     return status;
 }
 

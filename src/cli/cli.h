@@ -82,6 +82,9 @@ const char *option_value(const struct arguments *arguments, const char *name);
 void print_command_help(const struct command *command);
 void print_inputs_help(void);
 
+/* A line on stderr that quotes the user's words, without their control characters. */
+void print_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Each prints to stderr and returns the exit status. */
 int report_error(const gp_error *error);
 int report_failed_output(void); /* with errno */

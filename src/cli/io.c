@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +47,17 @@ static void hide_controls(char *text)
             at[0] = at[1] = '?';
 }
 
+void print_notice(const char *format, ...)
+{
+    char line[2 * PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    hide_controls(line);
+    fprintf(stderr, "%s\n", line);
+}
+
 int report_usage(const struct command *command, const char *format, ...)
 {
     char message[sizeof((gp_error *)NULL)->message];
@@ -53,9 +65,8 @@ int report_usage(const struct command *command, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    hide_controls(message);
-    fprintf(stderr, "%s: %s", program.name, message);
-    fprintf(stderr, "\nTry '%s %s%s--help'.\n", program.name, command ? command->name : "",
+    print_notice("%s: %s", program.name, message);
+    fprintf(stderr, "Try '%s %s%s--help'.\n", program.name, command ? command->name : "",
             command ? " " : "");
     return EXIT_USAGE;
 }

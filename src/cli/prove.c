@@ -82,7 +82,7 @@ static int run(const struct arguments *arguments)
         return report_usage(arguments->command, "--json writes the results to standard output");
     int problem = output ? problem_with_output(output) : 0;
     if (problem) {
-        fprintf(stderr, "gpupath: %s: cannot write: %s\n", output, strerror(problem));
+        print_notice("gpupath: %s: cannot write: %s", output, strerror(problem));
         return EXIT_USAGE;
     }
     return with_check(arguments, prove);

@@ -54,7 +54,7 @@ static bool measure(gp_sweep *sweep, const struct arguments *arguments, gp_error
         if (!step)
             return true;
         if (!is_quiet && step->rail && !has_begun && gp_sweep_folder(sweep))
-            fprintf(stderr, "saving each round in %s\n", gp_sweep_folder(sweep));
+            print_notice("saving each round in %s", gp_sweep_folder(sweep));
         if (!is_quiet && step->rail)
             show_progress(step, world_time() - start);
         has_begun = step->rail;

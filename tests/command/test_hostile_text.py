@@ -60,7 +60,8 @@ class HostileText(Case):
                 json.loads(self.output(*arguments, "--json"))
 
     def test_errors(self):
-        for arguments in (("check", self.folder / f"absent{WORD}"), ("check", self.file(f"gpupath: 1\n{QUOTED}: 1\n")), ("explain", WORD), (WORD,), ("check", f"--{WORD}")):
+        for arguments in (("check", self.folder / f"absent{WORD}"), ("check", self.file(f"gpupath: 1\n{QUOTED}: 1\n")), ("explain", WORD), (WORD,), ("check", f"--{WORD}"),
+                          ("prove", "-o", self.folder / f"absent{WORD}" / "results.json")):
             with self.subTest(arguments[0]):
                 self.assertNotRegex(self.run_command(*arguments, statuses=(2,)).stderr, "[\x07\x1b\x9b]")
 
