@@ -25,7 +25,7 @@ struct gp_proof {
 static const struct setting settings[] = {
     {"storage", SETTING_TEXTS, .offset = FIELD(folders)},
     {"file-size", SETTING_BYTES, FIELD(file_bytes), .least = 8 << 20, .most = 0x1p50},
-    {"peer", SETTING_TEXT, .offset = FIELD(peer)},
+    {"peer", SETTING_NAME, .offset = FIELD(peer)},
     {"launch", SETTING_TEXT, .offset = FIELD(launch)},
     {"launch-program", SETTING_TEXT, .offset = FIELD(launch_program)},
     {"launch-guess", SETTING_TEXT, .offset = FIELD(launch_guess)},

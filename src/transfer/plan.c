@@ -32,7 +32,7 @@ const struct setting plan_settings[] = {
     {"latency", SETTING_FLAG, .offset = FIELD(latency)},
     {"verify", SETTING_FLAG, .offset = FIELD(verify)},
     {"copy", SETTING_FLAG, .offset = FIELD(copy)},
-    {"congestion", SETTING_TEXT, .offset = FIELD(congestion)},
+    {"congestion", SETTING_NAME, .offset = FIELD(congestion)},
     {"tclass", SETTING_COUNT, FIELD(traffic_class), 0, 255, .sweeps = false},
     {0},
 };

@@ -14,9 +14,9 @@ union value {
     const char *text;
 };
 
-static const size_t value_sizes[] = {sizeof(bool),        sizeof(uint64_t), sizeof(uint64_t),
-                                     sizeof(double),      sizeof(double),   sizeof(int),
-                                     sizeof(const char *)};
+static const size_t value_sizes[] = {sizeof(bool),         sizeof(uint64_t),    sizeof(uint64_t),
+                                     sizeof(double),       sizeof(double),      sizeof(int),
+                                     sizeof(const char *), sizeof(const char *)};
 
 const struct setting *setting_find(const struct setting *table, const char *name)
 {
@@ -119,10 +119,14 @@ static bool parse(struct arena *arena, const struct setting *setting, const char
         return fail_usage(error, "--%s needs a value", setting->name);
     if (setting->type == SETTING_CHOICE)
         return parse_choice(arena, setting, text, value, error);
-    if (setting->type < SETTING_TEXT)
+    if (setting->type < SETTING_NAME)
         return parse_number(arena, setting, text, value, error);
-    value->text = arena_strdup(arena, text);
-    return true;
+    char *copy = arena_strdup(arena, text);
+    if (setting->type == SETTING_NAME)
+        text_make_printable(copy);
+    value->text = copy;
+    return text_equal(copy, text) ||
+           fail_usage(error, "--%s takes printable UTF-8, not '%s'", setting->name, copy);
 }
 
 bool setting_apply(struct arena *arena, const struct setting *setting, const char *value,
@@ -164,6 +168,7 @@ const char *setting_text(struct arena *arena, const struct setting *setting, con
         return "on";
     case SETTING_CHOICE:
         return setting->choices[value.choice - 1];
+    case SETTING_NAME:
     case SETTING_TEXT:
         return value.text;
     case SETTING_NUMBER:

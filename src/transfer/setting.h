@@ -14,7 +14,8 @@ enum setting_type {
     SETTING_SECONDS, /* double */
     SETTING_NUMBER,  /* double */
     SETTING_CHOICE,  /* int: from 1, in the order of the choices */
-    SETTING_TEXT,    /* const char * */
+    SETTING_NAME,    /* const char *, printable, since reports show it as it is */
+    SETTING_TEXT,    /* const char *: a path, a command or a secret */
     SETTING_TEXTS    /* string_list: each value is added */
 };
 

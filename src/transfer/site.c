@@ -6,8 +6,8 @@
 #define FIELD(name) offsetof(struct site, name)
 
 const struct setting site_settings[] = {
-    {"memory", SETTING_TEXT, .offset = FIELD(memory_name)},
-    {"nic", SETTING_TEXT, .offset = FIELD(nic)},
+    {"memory", SETTING_NAME, .offset = FIELD(memory_name)},
+    {"nic", SETTING_NAME, .offset = FIELD(nic)},
     {"token-file", SETTING_TEXT, .offset = FIELD(token_file)},
     {"token", SETTING_TEXT, .offset = FIELD(token)},
     {"port", SETTING_COUNT, FIELD(port), .most = 65535},

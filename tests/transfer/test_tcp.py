@@ -104,6 +104,7 @@ class Bench(TransferCase):
             (("--route", "pinned"), "--route is for GPU memory"),
             (("--route", "direct"), "needs --transport rdma"),
             (("--nic", "none-such"), "no network interface"),
+            (("--peer-nic", "eth\x1b0"), "--peer-nic takes printable UTF-8, not 'eth.0'"),
             (("--token-file", self.folder / "missing"), "missing: No such file"),
             (("--peer-nic", "x"), "go with --launch"),
             (("--gid", "3"), "--gid is for --transport rdma"),

@@ -13,8 +13,8 @@ const char *const sweep_transport_names[] = {"tcp", "rdma", "mpi", NULL};
 
 static const struct setting of_measuring[] = {
     {"transport", SETTING_CHOICE, FIELD(transport), .choices = sweep_transport_names},
-    {"nic", SETTING_TEXT, .offset = FIELD(nics)},
-    {"memory", SETTING_TEXT, .offset = FIELD(memory)},
+    {"nic", SETTING_NAME, .offset = FIELD(nics)},
+    {"memory", SETTING_NAME, .offset = FIELD(memory)},
     {"route", SETTING_CHOICE, FIELD(route), .choices = route_names},
     {"streams", SETTING_COUNT, FIELD(streams), .least = 1, .most = MOST_STREAMS},
     {"size", SETTING_BYTES, FIELD(size), .least = 1, .most = LARGEST_MESSAGE},
@@ -22,7 +22,7 @@ static const struct setting of_measuring[] = {
     {"rounds", SETTING_COUNT, FIELD(terms.rounds), .least = 1, .most = MOST_NODES},
     {"all-pairs", SETTING_FLAG, .offset = FIELD(terms.is_all_pairs)},
     {"bidir", SETTING_FLAG, .offset = FIELD(is_bidir)},
-    {"congestion", SETTING_TEXT, .offset = FIELD(congestion)},
+    {"congestion", SETTING_NAME, .offset = FIELD(congestion)},
     {"tclass", SETTING_COUNT, FIELD(traffic_class), .most = 255},
     {"gid", SETTING_COUNT, FIELD(gid), .most = 255},
     {0},
@@ -38,7 +38,7 @@ static const struct setting of_judging[] = {
 
 static const struct setting of_reaching[] = {
     {"timeout", SETTING_SECONDS, FIELD(timeout), .least = 1, .most = 3600},
-    {"control", SETTING_TEXT, .offset = FIELD(control)},
+    {"control", SETTING_NAME, .offset = FIELD(control)},
     {"port", SETTING_COUNT, FIELD(port), .most = 65535 - MOST_RAILS},
     {0},
 };

@@ -16,7 +16,7 @@
 #define FIELD(name) offsetof(struct server, name)
 
 const struct setting server_settings[] = {
-    {"bind", SETTING_TEXT, .offset = FIELD(bind)},
+    {"bind", SETTING_NAME, .offset = FIELD(bind)},
     {"transport", SETTING_CHOICE, FIELD(transport), .choices = transport_names},
     {"route", SETTING_CHOICE, FIELD(route), .choices = route_names},
     {"max-clients", SETTING_COUNT, FIELD(most_clients), .least = 1, .most = 128},
