@@ -48,7 +48,11 @@ def is_sanitized():
     return b"AddressSanitizer" in subprocess.run([GPUPATH, "--version"], capture_output=True, env={"ASAN_OPTIONS": "help=1"}).stderr
 
 
-needs_plain_build = unittest.skipIf(is_sanitized(), "too slow under AddressSanitizer; .ci/run runs it without")
+def counts_coverage():
+    return b"GCOV_PREFIX" in Path(GPUPATH).read_bytes()
+
+
+needs_plain_build = unittest.skipIf(is_sanitized() or counts_coverage(), "too slow in an instrumented build; .ci/run runs it in a plain one")
 
 
 def available_mebibytes():
